@@ -76,5 +76,5 @@ webhdfs() {
 # Only a write with content proves that a datanode has joined.
 webhdfs_write() {
   webhdfs PUT "$1" "$2" 'op=CREATE&overwrite=true' --header Content-Type:application/octet-stream --data ready &&
-    webhdfs DELETE "$1" "$2" 'op=DELETE&skiptrash=true'
+    webhdfs DELETE "$1" "$2" op=DELETE
 }

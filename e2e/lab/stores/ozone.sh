@@ -13,6 +13,9 @@ build() {
     fetch_jars "$artifact" "org.apache.ozone:$artifact:$version"
   done
   maven copy -Dartifact="org.apache.ozone:ozone-filesystem-hadoop3:$version" -DoutputDirectory="$home/client-jars"
+  # The client implements interfaces that Trino's Hadoop 3.3.5 lacks. Trino loads jars in name
+  # order, so under this name the newer Hadoop supplies only the classes that are missing.
+  cp "$home"/ozone-manager/org.apache.hadoop.hadoop-common-*.jar "$home/client-jars"
 }
 
 configure() {
@@ -37,7 +40,7 @@ configure() {
     server+=("ozone.scm.$role.bind.host=$ip")
   done
   site "$dir/client/core-site.xml" "${client[@]}"
-  site conf/core-site.xml "${client[@]}" "hadoop.proxyuser.$(id -un)."{hosts,groups}'=*'
+  site conf/core-site.xml "${client[@]}" "hadoop.tmp.dir=$PWD/tmp" "hadoop.proxyuser.$(id -un)."{hosts,groups}'=*'
   site conf/ozone-site.xml "${client[@]}" "${server[@]}"
   site conf/httpfs-site.xml "httpfs.http.hostname=$ip" httpfs.http.port=14000
   cp conf/log4j.properties conf/httpfs-log4j.properties
