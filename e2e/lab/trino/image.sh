@@ -5,7 +5,8 @@ source "$(dirname "$0")/../common.sh"
 version=$1
 case $version in
   434) recipe=$LAB_DIR/trino/conda ;;
-  *) die "no recipe for Trino '$version': choose 434" ;;
+  483) recipe=$LAB_DIR/trino/maven ;;
+  *) die "no recipe for Trino '$version': choose 434 or 483" ;;
 esac
 
 build() {
