@@ -1,0 +1,57 @@
+//! The `QueryCluster` resource: its types, the rules that they obey, and its status. Pure.
+
+pub mod admission;
+mod checked;
+pub mod crd;
+mod exchange;
+mod hadoop;
+mod pod_template;
+mod quantity;
+mod roles;
+mod schedule;
+mod spec;
+pub mod status;
+mod values;
+
+pub use checked::{Cluster, Identity, Pool, Role};
+pub use exchange::*;
+pub use hadoop::{Hadoop, HadoopFlavor, Ozone, default_file_system};
+pub use pod_template::{PodTemplate, lay_over};
+pub use quantity::parse_quantity;
+pub use roles::*;
+pub use schedule::Schedule;
+pub use spec::*;
+pub use values::*;
+
+/// A fault in a spec. Only an edit of the spec can put it right.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{field}: {problem}")]
+pub struct Invalid {
+    /// The path of the field, such as `spec.workers.replicas`.
+    pub field: String,
+    /// What is wrong, and what to do about it.
+    pub problem: String,
+}
+
+impl Invalid {
+    pub fn new(field: impl Into<String>, problem: impl ToString) -> Self {
+        Self { field: field.into(), problem: problem.to_string() }
+    }
+}
+
+/// Annotations that people set on a `QueryCluster` to ask for something once.
+pub mod request {
+    /// Any new value starts a sweep.
+    pub const SWEEP: &str = "querycluster.dev/sweep";
+    /// Any new value ends a rollout's wait for running queries.
+    pub const ROLL_NOW: &str = "querycluster.dev/roll-now";
+    /// Set to a UID from `status.cleaner.abandonedRoots`, it removes that root.
+    pub const REMOVE_ROOT: &str = "querycluster.dev/remove-root";
+}
+
+/// A short, stable name for some content.
+pub fn fingerprint(content: &impl serde::Serialize) -> String {
+    use aws_lc_rs::digest::{SHA256, digest};
+    let json = serde_json::to_vec(content).expect("our types serialize");
+    hex::encode(&digest(&SHA256, &json).as_ref()[..5])
+}

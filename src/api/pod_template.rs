@@ -1,0 +1,56 @@
+//! Users' additions to pods.
+
+use k8s_openapi::{DeepMerge, api::core::v1::PodTemplateSpec};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Invalid;
+
+/// A pod template as it was written. The API server does not look inside.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PodTemplate(Map<String, Value>);
+
+impl PodTemplate {
+    /// `engine` is the name of the one container that needs no image.
+    pub(super) fn check(&self, parent: &str, engine: &str) -> Result<PodTemplateSpec, Invalid> {
+        let field = format!("{parent}.podTemplate");
+        let mut unknown = None;
+        let mut note = |path: serde_ignored::Path| unknown = Some(path.to_string().replace(".?", ""));
+        let written = Value::Object(self.0.clone());
+        let template: PodTemplateSpec =
+            serde_path_to_error::deserialize(serde_ignored::Deserializer::new(written, &mut note))
+                .map_err(|error| Invalid::new(format!("{field}.{}", error.path()), error.inner()))?;
+        if let Some(path) = unknown {
+            let problem = "is not a field of a pod template, which has metadata and spec; see `kubectl explain pod`";
+            return Err(Invalid::new(format!("{field}.{path}"), problem));
+        }
+        for (index, container) in template.spec.iter().flat_map(|spec| &spec.containers).enumerate() {
+            let field = format!("{field}.spec.containers[{index}]");
+            if container.name != engine && container.image.is_none() {
+                let problem =
+                    format!("name it {engine} to change the engine's container, or give it an image to add a sidecar");
+                return Err(Invalid::new(field, problem));
+            }
+            if container.name == engine && container.resources.is_some() {
+                return Err(Invalid::new(
+                    field + ".resources",
+                    "use the role's own resources field, from which the heap is sized",
+                ));
+            }
+        }
+        Ok(template)
+    }
+}
+
+/// Merges as `kubectl patch` would: containers, variables and volumes by name.
+pub fn lay_over(base: &mut PodTemplateSpec, overlay: &PodTemplateSpec) {
+    // A merged variable could end up with both a value and a source, so the overlay's replaces it.
+    for container in base.spec.iter_mut().flat_map(|spec| &mut spec.containers) {
+        let same_name =
+            overlay.spec.iter().flat_map(|spec| &spec.containers).filter(|other| other.name == container.name);
+        let replaced: Vec<_> =
+            same_name.flat_map(|other| other.env.iter().flatten()).map(|variable| &variable.name).collect();
+        container.env.iter_mut().for_each(|env| env.retain(|variable| !replaced.contains(&&variable.name)));
+    }
+    base.merge_from(overlay.clone());
+}
