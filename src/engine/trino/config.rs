@@ -1,0 +1,135 @@
+//! config.properties and node.properties. docs/failure-modes.md gives the reasons for the timings.
+
+use super::{
+    PORT,
+    container::{DATA_DIR, SHARED_SECRET_VARIABLE},
+    jvm::{Jvm, MIB},
+    properties::{PropertiesFile, refuse_reserved},
+};
+use crate::{
+    api::{Cluster, Duration, Invalid, Pool, RetryPolicy, Role},
+    engine::environment,
+};
+
+/// The share of the heap that Trino leaves for memory it does not track.
+const HEADROOM_PERCENT: u64 = 30;
+
+pub(super) fn node(cluster: &Cluster) -> String {
+    let mut file = PropertiesFile::default();
+    file.set("node.environment", environment(&cluster.id.uid));
+    file.set("node.id", "${ENV:POD_NAME}");
+    file.set("node.data-dir", DATA_DIR);
+    file.render()
+}
+
+pub(super) fn config(cluster: &Cluster, pool: &Pool, release: u32, heap: u64) -> Result<String, Invalid> {
+    let mut file = PropertiesFile::default();
+    file.set("coordinator", pool.role == Role::Coordinator);
+    file.set("http-server.http.port", PORT);
+    // It would fill the pod's disk with the nodes' chatter.
+    file.set("http-server.log.enabled", false);
+    file.set("discovery.uri", coordinator_url(cluster));
+    file.set("internal-communication.shared-secret", format!("${{ENV:{SHARED_SECRET_VARIABLE}}}"));
+    file.set("memory.heap-headroom-per-node", megabytes(heap * HEADROOM_PERCENT / 100));
+    file.set("query.max-memory-per-node", megabytes(heap / 2));
+    file.set("retry-policy", format!("{:?}", cluster.spec.retry.policy).to_uppercase());
+    match pool.role {
+        Role::Coordinator => coordinator(&mut file, cluster, release, heap)?,
+        Role::Worker => file.set("shutdown.grace-period", shutdown_grace(cluster)),
+    }
+    if let Some(compress) = cluster.spec.exchange.as_ref().and_then(|exchange| exchange.compression) {
+        match release {
+            ..437 => file.set("exchange.compression-enabled", compress),
+            _ => file.set("exchange.compression-codec", if compress { "LZ4" } else { "NONE" }),
+        }
+    }
+    for (key, (value, map)) in &pool.properties {
+        refuse_reserved(&file.set_users(map, key, value)?, key)?;
+    }
+    Ok(file.render())
+}
+
+pub fn coordinator_url(cluster: &Cluster) -> String {
+    format!("http://{}.{}.svc:{PORT}", cluster.id.name, cluster.id.namespace)
+}
+
+/// A leaving worker waits this long before it looks for tasks, and again after the last one. It
+/// must outlast the coordinator's view of it, unless a task that comes late can be retried.
+pub(super) fn shutdown_grace(cluster: &Cluster) -> Duration {
+    Duration::seconds(if cluster.spec.retry.policy == RetryPolicy::Task { 6 } else { 17 })
+}
+
+fn coordinator(file: &mut PropertiesFile, cluster: &Cluster, release: u32, heap: u64) -> Result<(), Invalid> {
+    file.set("node-scheduler.include-coordinator", false);
+    // Time for a new node to join Kubernetes, when a query arrives and there is no worker.
+    file.set("query-manager.required-workers-max-wait", "15m");
+    file.set("query.low-memory-killer.policy", "total-reservation-on-blocked-nodes");
+    if cluster.spec.retry.policy == RetryPolicy::None {
+        return Ok(());
+    }
+    retries(file, cluster)?;
+    failure_detection(file, cluster, release)?;
+    let encrypt = cluster.spec.exchange.as_ref().and_then(|exchange| exchange.encryption);
+    // Later releases renamed this property, and still take this name.
+    file.set("fault-tolerant-execution.exchange-encryption-enabled", encrypt.unwrap_or(true));
+    if cluster.spec.retry.policy == RetryPolicy::Task {
+        task_memory(file, heap, Jvm::of(cluster, &cluster.workers[0], release)?.heap);
+        file.set("task.low-memory-killer.policy", "total-reservation-on-blocked-nodes");
+        file.set("node-scheduler.allowed-no-matching-node-period", "15m");
+    }
+    Ok(())
+}
+
+fn retries(file: &mut PropertiesFile, cluster: &Cluster) -> Result<(), Invalid> {
+    let retry = &cluster.spec.retry;
+    let (attempts_key, attempts, initial, longest) = match retry.policy {
+        RetryPolicy::Task => ("task-retry-attempts-per-task", 20, Duration::millis(200), Duration::seconds(1)),
+        _ => ("query-retry-attempts", 10, Duration::seconds(5), Duration::seconds(30)),
+    };
+    let initial = retry.initial_delay.unwrap_or(initial.min(retry.max_delay.unwrap_or(initial)));
+    let longest = retry.max_delay.unwrap_or(longest.max(initial));
+    if longest < initial {
+        return Err(Invalid::new(
+            "spec.retry.maxDelay",
+            format!("is below initialDelay; raise it to {initial} or more"),
+        ));
+    }
+    file.set(attempts_key, retry.attempts.unwrap_or(attempts));
+    file.set("retry-initial-delay", initial);
+    file.set("retry-max-delay", longest);
+    file.set("retry-delay-scale-factor", retry.delay_factor.unwrap_or(2.0));
+    Ok(())
+}
+
+fn failure_detection(file: &mut PropertiesFile, cluster: &Cluster, release: u32) -> Result<(), Invalid> {
+    let lost_after = cluster.spec.retry.worker_lost_after.unwrap_or(Duration::seconds(2));
+    if lost_after < Duration::seconds(1) {
+        return Err(Invalid::new("spec.retry.workerLostAfter", "must be at least 1s, which is Trino's limit"));
+    }
+    file.set("query.remote-task.max-error-duration", lost_after);
+    // A silent worker gives no error until a request times out, and it takes three errors to lose it.
+    let (connect, request) = (Duration(lost_after.0 / 2), Duration(lost_after.0 * 3 / 2).max(Duration::seconds(3)));
+    let mut clients = vec!["scheduler", "node-manager"];
+    if release < 477 {
+        clients.push("failure-detector");
+        file.set("failure-detector.threshold", 0.02);
+    }
+    for client in clients {
+        file.set(&format!("{client}.http-client.connect-timeout"), connect.min(Duration::seconds(5)));
+        file.set(&format!("{client}.http-client.request-timeout"), request);
+    }
+    Ok(())
+}
+
+/// Trino's defaults reserve 5GB for a task, so that a small worker runs one at a time.
+fn task_memory(file: &mut PropertiesFile, coordinator_heap: u64, worker_heap: u64) {
+    // In powers of two, since a new value restarts the coordinator.
+    let share = |heap: u64| (1 << (heap * (100 - HEADROOM_PERCENT) / 100 / 8).ilog2()).min(4096 * MIB);
+    file.set("fault-tolerant-execution-task-memory", megabytes(share(worker_heap)));
+    file.set("fault-tolerant-execution-task-runtime-memory-estimation-overhead", megabytes(share(worker_heap) / 4));
+    file.set("fault-tolerant-execution-coordinator-task-memory", megabytes(share(coordinator_heap)));
+}
+
+fn megabytes(bytes: u64) -> String {
+    format!("{}MB", bytes / MIB)
+}

@@ -1,0 +1,170 @@
+//! One sweep: list everything, then judge each query, then delete. It knows no Kubernetes.
+//!
+//! A file is deleted only if all four rules hold:
+//!
+//! 1. its root is ours ([`ownership`]);
+//! 2. its key has the engine's layout ([`survey`]);
+//! 3. its query is proved dead after the file was listed (the [`Witness`]);
+//! 4. it is older than the minimum age, by the store's clock ([`survey`]).
+
+mod candidates;
+mod neighbours;
+mod ownership;
+mod report;
+mod survey;
+
+use futures::{StreamExt, stream};
+use jiff::SignedDuration;
+pub use neighbours::abandoned_roots;
+pub use ownership::Ownership;
+pub use report::{QueryReport, Report, Summary};
+use survey::Survey;
+use url::Url;
+
+use crate::{
+    api::status::Tally,
+    engine::{Sighting, Verdict, Witness},
+    storage::{self, Entry, Kind, Store},
+};
+
+/// More would gain little, and take more of the store's capacity from running queries.
+const DELETES_AT_ONCE: usize = 4;
+
+pub struct Root {
+    pub url: Url,
+    pub store: Box<dyn Store>,
+}
+
+impl Root {
+    pub async fn open(url: &Url) -> storage::Result<Self> {
+        Ok(Self { url: url.clone(), store: storage::open(url).await? })
+    }
+
+    /// Its last part, which under the operator is the cluster's UID.
+    fn name(&self) -> &str {
+        self.url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+    }
+
+    fn blame(&self, error: impl std::fmt::Display) -> String {
+        format!("{}: {error}", self.url)
+    }
+}
+
+pub struct Sweep<'a> {
+    pub roots: &'a [Root],
+    pub witness: &'a dyn Witness,
+    pub ownership: Ownership,
+    pub min_age: SignedDuration,
+    /// Without it, nothing in the store changes.
+    pub delete: bool,
+    /// Also removes each root's marker and folder, if nothing else is left in it.
+    pub retire: bool,
+    pub progress: &'a (dyn Fn(Progress) + Sync),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Progress {
+    Listed(u64),
+    /// The listing is over, and this many entries are to go.
+    Deleting(u64),
+    Deleted(u64),
+}
+
+impl Sweep<'_> {
+    /// Never fails: what went wrong is in the report, beside what was done.
+    pub async fn run(&self) -> Report {
+        let mut report = Report { dry_run: !self.delete, ..Report::default() };
+        if let Err(error) = self.run_into(&mut report).await {
+            report.errors.insert(0, error);
+        }
+        report.add_up();
+        report
+    }
+
+    async fn run_into(&self, report: &mut Report) -> Result<(), String> {
+        let mut survey = Survey::default();
+        let mut environment = None;
+        let mut present = Vec::new();
+        for root in self.roots {
+            match self.ownership.check(root, self.delete, self.retire).await {
+                // A root that was never created holds nothing to retire.
+                Err(storage::Error::Absent(_)) if self.retire => continue,
+                checked => environment = ownership::agree(environment, checked.map_err(|error| root.blame(error))?)?,
+            }
+            survey.list(self, present.len(), root).await.map_err(|error| root.blame(error))?;
+            present.push(root);
+        }
+        report.files.foreign = survey.foreign;
+        report.errors.extend(survey.unreadable.take());
+        self.judge(&survey, environment.as_deref(), report).await?;
+        if self.delete {
+            self.delete_dead(&mut survey, &present, report).await?;
+            report.add_up();
+            if self.retire && report.is_empty() {
+                self.retire(survey, &present).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn judge(&self, survey: &Survey, environment: Option<&str>, report: &mut Report) -> Result<(), String> {
+        let sighting = |seen: &survey::Seen| Sighting { query: seen.query.clone(), last_write: seen.last_write };
+        let sightings: Vec<_> = survey.queries.iter().map(sighting).collect();
+        let verdicts = self.witness.judge(environment, &sightings).await;
+        for (index, seen) in survey.queries.iter().enumerate() {
+            let verdict = verdicts.as_ref().ok().and_then(|verdicts| verdicts.get(index).cloned());
+            report.queries.push(QueryReport::new(seen, verdict.unwrap_or(Verdict::Unknown("no answer".into()))));
+        }
+        verdicts.map(drop).map_err(|doubt| doubt.0)
+    }
+
+    async fn delete_dead(&self, survey: &mut Survey, roots: &[&Root], report: &mut Report) -> Result<(), String> {
+        let dead: Vec<_> = report.queries.iter().map(|query| matches!(query.verdict, Verdict::Dead(_))).collect();
+        (self.progress)(Progress::Deleting(report.queries.iter().map(|query| query.files.dead.files).sum()));
+        let mut refusal = None;
+        for stage in survey.candidates.stages() {
+            let batches = stage.batches(|query| dead[query]).map_err(|error| error.to_string())?;
+            let delete = |batch: std::io::Result<candidates::Batch>| async move {
+                let batch = batch.map_err(|error| error.to_string())?;
+                let root = roots[batch.root];
+                let refused = root.store.delete(&batch.entries).await.map_err(|error| root.blame(error))?;
+                Ok::<_, String>((batch, refused))
+            };
+            let mut deletes = stream::iter(batches).map(delete).buffer_unordered(DELETES_AT_ONCE);
+            while let Some(done) = deletes.next().await {
+                let (batch, refused) = done?;
+                let mut gone = vec![true; batch.entries.len()];
+                for (index, why) in refused {
+                    gone[index] = false;
+                    refusal.get_or_insert_with(|| {
+                        roots[batch.root].blame(format!("could not delete {}: {why}", batch.entries[index].key))
+                    });
+                }
+                let deleted = batch.entries.iter().zip(&batch.queries).zip(gone).filter(|(_, gone)| *gone);
+                let files = deleted.map(|((entry, query), _)| report.queries[*query].count_deleted(tally(entry))).sum();
+                (self.progress)(Progress::Deleted(files));
+            }
+        }
+        refusal.map_or(Ok(()), Err)
+    }
+
+    async fn retire(&self, mut survey: Survey, roots: &[&Root]) -> Result<(), String> {
+        // Files first, so that their folders are empty.
+        survey.housekeeping.sort_by_key(|(_, entry)| entry.kind == Kind::Folder);
+        for (index, entry) in survey.housekeeping {
+            let root = roots[index];
+            if let Some((_, why)) = root.store.delete(&[entry]).await.map_err(|error| root.blame(error))?.pop() {
+                return Err(root.blame(format!("could not delete the marker: {why}")));
+            }
+        }
+        for root in roots {
+            root.store.remove_root().await.map_err(|error| root.blame(error))?;
+        }
+        Ok(())
+    }
+}
+
+/// Folders are deleted, but not counted.
+fn tally(entry: &Entry) -> Tally {
+    if entry.kind == Kind::Folder { Tally::default() } else { Tally { files: 1, bytes: entry.size } }
+}
