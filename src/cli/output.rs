@@ -1,0 +1,99 @@
+//! Reports, for people and for programs.
+
+use std::io::Write;
+
+use indicatif::ProgressStyle;
+
+use crate::{
+    api::status::Outcome,
+    engine::Verdict,
+    sweep::{Progress, Report},
+};
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Json,
+}
+
+/// Unlike `print!`, it does not panic on a closed pipe.
+pub fn print(text: &str) -> std::io::Result<()> {
+    std::io::stdout().lock().write_all(text.as_bytes())
+}
+
+pub fn yaml(value: &serde_json::Value) -> anyhow::Result<String> {
+    Ok(serde_saphyr::to_string(value)?)
+}
+
+pub fn report(report: &Report, format: Format) -> anyhow::Result<()> {
+    match format {
+        Format::Json => print(&format!("{}\n", serde_json::to_string_pretty(report)?))?,
+        Format::Table => print(&table(report))?,
+    }
+    report.errors.iter().for_each(|error| eprintln!("error: {error}"));
+    Ok(())
+}
+
+fn table(report: &Report) -> String {
+    let row = |[query, fate, files, size, grounds]: [&str; 5]| {
+        format!("{query:<29}{fate:<9}{files:>9}{size:>12}  {grounds}").trim_end().to_owned() + "\n"
+    };
+    let mut text = row(["QUERY", "FATE", "FILES", "SIZE", "GROUNDS"]);
+    let mut rows = |query: &str, files: &Outcome, grounds: &str| {
+        let Outcome { deleted, dead, live, young, foreign, unknown } = files;
+        let fates = [
+            ("deleted", deleted),
+            ("dead", dead),
+            ("live", live),
+            ("young", young),
+            ("foreign", foreign),
+            ("unknown", unknown),
+        ];
+        for (fate, tally) in
+            fates.into_iter().filter(|(fate, tally)| tally.files > 0 || (*fate == "deleted" && query == "total"))
+        {
+            text +=
+                &row([query, fate, &tally.files.to_string(), &bytesize::ByteSize(tally.bytes).to_string(), grounds]);
+        }
+    };
+    for query in &report.queries {
+        let (Verdict::Dead(grounds) | Verdict::Live(grounds) | Verdict::Unknown(grounds)) = &query.verdict;
+        rows(&query.query, &query.files, grounds);
+    }
+    rows("total", &report.files, "");
+    for uid in &report.abandoned_roots {
+        text += &format!("A root beside this one belongs to no known cluster: {uid}\n");
+    }
+    if report.dry_run && report.files.dead.files > 0 {
+        text += &format!("This was a report only. --delete would remove {}.\n", report.files.dead);
+    }
+    text
+}
+
+/// Draws on standard error, and only if that is a terminal.
+pub struct ProgressBar(indicatif::ProgressBar);
+
+impl Default for ProgressBar {
+    fn default() -> Self {
+        let bar = indicatif::ProgressBar::no_length().with_style(style("{spinner} listed {human_pos}"));
+        Self(bar.with_finish(indicatif::ProgressFinish::AndClear))
+    }
+}
+
+impl ProgressBar {
+    pub fn show(&self, progress: Progress) {
+        match progress {
+            Progress::Listed(count) | Progress::Deleted(count) => self.0.inc(count),
+            Progress::Deleting(total) => {
+                self.0.reset();
+                self.0.set_length(total);
+                self.0.set_style(style("deleting {wide_bar} {human_pos}/{human_len}, {eta} left"));
+            }
+        }
+    }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the template is valid")
+}

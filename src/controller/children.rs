@@ -1,0 +1,199 @@
+//! A cache of the objects that carry our label, by cluster.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::{Arc, RwLock},
+    time::Duration,
+};
+
+use futures::{StreamExt, future::join_all};
+use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kube::{
+    Api, Client, ResourceExt,
+    api::DynamicObject,
+    runtime::{WatchStreamExt, reflector::ObjectRef, watcher, watcher::Event},
+};
+use serde_json::Value;
+use tokio::sync::{oneshot, watch};
+
+use super::{Triggers, views::Live};
+use crate::{
+    api::Identity,
+    resources::{Kind, labels},
+};
+
+const KINDS: [Kind; 6] =
+    [Kind::ConfigMap, Kind::Deployment, Kind::Job, Kind::Pod, Kind::PodDisruptionBudget, Kind::Service];
+
+/// The latest resource version that a watch has delivered.
+#[derive(Clone, Default)]
+pub struct Progress(watch::Sender<u64>);
+
+fn version(metadata: &ObjectMeta) -> u64 {
+    metadata.resource_version.as_ref().and_then(|version| version.parse().ok()).unwrap_or(0)
+}
+
+impl Progress {
+    pub fn advance(&self, metadata: &ObjectMeta) {
+        self.0.send_modify(|seen| *seen = version(metadata).max(*seen));
+    }
+
+    /// Waits for a write of ours to reach the cache, which saves the next pass from repeating it.
+    /// Nothing unsafe rests on this, so it gives up soon.
+    pub async fn reach(&self, written: &ObjectMeta) {
+        let mut seen = self.0.subscribe();
+        let _ = tokio::time::timeout(Duration::from_secs(2), seen.wait_for(|seen| *seen >= version(written))).await;
+    }
+}
+
+/// Namespace and name.
+type Key = (String, String);
+
+#[derive(Default)]
+struct Objects {
+    /// As JSON text, which takes a tenth of the memory of a tree.
+    by_cluster: HashMap<Key, BTreeMap<String, Box<str>>>,
+    /// Unfinished Jobs: their component, when they were made, and whether a pod runs.
+    unfinished: HashMap<Key, (String, Timestamp, bool)>,
+}
+
+#[derive(Clone, Default)]
+struct Cache {
+    objects: Arc<RwLock<Objects>>,
+    progress: Progress,
+}
+
+pub struct Children(BTreeMap<Kind, Cache>);
+
+impl Children {
+    /// Returns once every kind has been listed.
+    pub async fn watch(client: &Client, triggers: &Triggers) -> Self {
+        let caches = BTreeMap::from(KINDS.map(|kind| (kind, Cache::default())));
+        let start = |(kind, cache): (&Kind, &Cache)| {
+            let (listed, ready) = oneshot::channel();
+            tokio::spawn(cache.clone().follow(*kind, client.clone(), triggers.clone(), listed));
+            ready
+        };
+        join_all(caches.iter().map(start)).await;
+        Self(caches)
+    }
+
+    /// Those with this cluster's UID in their labels.
+    pub fn of(&self, id: &Identity) -> Vec<Live> {
+        let key = (id.namespace.clone(), id.name.clone());
+        let mut found = Vec::new();
+        for (kind, cache) in &self.0 {
+            let objects = cache.objects.read().expect("no writer panics");
+            let bodies = objects
+                .by_cluster
+                .get(&key)
+                .into_iter()
+                .flatten()
+                .filter_map(|(_, json)| serde_json::from_str(json).ok());
+            found.extend(
+                bodies.map(|body| Live { kind: *kind, body }).filter(|live| live.label(labels::CLUSTER_UID) == id.uid),
+            );
+        }
+        found
+    }
+
+    /// Jobs that cannot start soon stop counting, so that one tenant's do not hold up another's.
+    pub fn running_jobs(&self, component: &str, now: Timestamp) -> usize {
+        let objects = self.0[&Kind::Job].objects.read().expect("no writer panics");
+        let counts =
+            |created: Timestamp, runs: bool| runs || now.duration_since(created) < SignedDuration::from_mins(1);
+        objects.unfinished.values().filter(|(of, created, runs)| of == component && counts(*created, *runs)).count()
+    }
+
+    pub async fn reach(&self, kind: Kind, written: &ObjectMeta) {
+        if let Some(cache) = self.0.get(&kind) {
+            cache.progress.reach(written).await;
+        }
+    }
+}
+
+impl Cache {
+    async fn follow(self, kind: Kind, client: Client, triggers: Triggers, listed: oneshot::Sender<()>) {
+        let (key, value) = labels::MANAGED_BY;
+        let config = watcher::Config::default().labels(&format!("{key}={value}")).page_size(100);
+        let mut events =
+            watcher(Api::<DynamicObject>::all_with(client, &kind.resource()), config).default_backoff().boxed();
+        let (mut listed, mut relisted) = (Some(listed), Objects::default());
+        while let Some(event) = events.next().await {
+            let mut objects = self.objects.write().expect("no writer panics");
+            let touched: HashSet<Key> = match event {
+                Err(error) => {
+                    tracing::warn!(?kind, %error, "cannot watch");
+                    continue;
+                }
+                Ok(Event::Init) => {
+                    relisted = Objects::default();
+                    continue;
+                }
+                Ok(Event::InitApply(object)) => {
+                    self.progress.advance(&object.metadata);
+                    relisted.put(kind, object);
+                    continue;
+                }
+                Ok(Event::InitDone) => {
+                    let before = std::mem::replace(&mut *objects, std::mem::take(&mut relisted));
+                    // After the first listing, every cluster is about to have a pass anyway.
+                    if let Some(listed) = listed.take() {
+                        let _ = listed.send(());
+                        continue;
+                    }
+                    before.by_cluster.into_keys().chain(objects.by_cluster.keys().cloned()).collect()
+                }
+                Ok(Event::Apply(object)) => {
+                    self.progress.advance(&object.metadata);
+                    [objects.put(kind, object)].into()
+                }
+                Ok(Event::Delete(object)) => [objects.remove(&object)].into(),
+            };
+            for (namespace, name) in touched {
+                let _ = triggers.unbounded_send(ObjectRef::new(&name).within(&namespace));
+            }
+        }
+    }
+}
+
+fn cluster_of(object: &DynamicObject) -> Key {
+    (object.namespace().unwrap_or_default(), object.labels().get(labels::INSTANCE).cloned().unwrap_or_default())
+}
+
+impl Objects {
+    fn put(&mut self, kind: Kind, mut object: DynamicObject) -> Key {
+        let cluster = self.remove(&object);
+        object.metadata.managed_fields = None;
+        let unread = match kind {
+            Kind::ConfigMap => "data",
+            Kind::Job | Kind::Pod => "spec",
+            _ => "",
+        };
+        object.data.as_object_mut().map(|fields| fields.remove(unread));
+        let (name, live) =
+            (object.name_any(), Live { kind, body: serde_json::to_value(object).unwrap_or(Value::Null) });
+        if kind == Kind::Job && live.job_ending().is_none() {
+            let runs = live.body["status"]["ready"].as_i64() > Some(0);
+            self.unfinished.insert(
+                (cluster.0.clone(), name.clone()),
+                (live.label(labels::COMPONENT).into(), live.created(), runs),
+            );
+        }
+        self.by_cluster.entry(cluster.clone()).or_default().insert(name, live.body.to_string().into());
+        cluster
+    }
+
+    fn remove(&mut self, object: &DynamicObject) -> Key {
+        let (cluster, name) = (cluster_of(object), object.name_any());
+        if let Some(siblings) = self.by_cluster.get_mut(&cluster) {
+            siblings.remove(&name);
+            if siblings.is_empty() {
+                self.by_cluster.remove(&cluster);
+            }
+        }
+        self.unfinished.remove(&(cluster.0.clone(), name));
+        cluster
+    }
+}

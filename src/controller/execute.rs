@@ -1,0 +1,178 @@
+//! Carrying out a plan's actions.
+
+use kube::{
+    Api,
+    api::{DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams, Preconditions},
+};
+use serde_json::json;
+
+use super::{
+    Context, MANAGER, Stored,
+    plan::{Action, Guard},
+    views::{Job, Live, Pod},
+};
+use crate::{
+    api::Identity,
+    resources::{Kind, Manifest, labels},
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0:?} {1} exists and is not this cluster's; remove it, or give the cluster another name")]
+    NameTaken(Kind, String),
+    /// What the plan rested on was out of date. The next pass sees more.
+    #[error("the cache was behind")]
+    Stale,
+    #[error("{subject}: {}", message(.source))]
+    Api { subject: String, source: Box<kube::Error> },
+}
+
+fn message(error: &kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => status.message.clone(),
+        other => other.to_string(),
+    }
+}
+
+impl Error {
+    pub fn about(subject: impl ToString) -> impl FnOnce(kube::Error) -> Self {
+        move |source| match source {
+            kube::Error::Api(status) if status.code == 409 => Self::Stale,
+            source => Self::Api { subject: subject.to_string(), source: source.into() },
+        }
+    }
+
+    pub fn code(&self) -> Option<u16> {
+        match self {
+            Self::Api { source, .. } if let kube::Error::Api(status) = &**source => Some(status.code),
+            _ => None,
+        }
+    }
+
+    pub fn is_namespace_ending(&self) -> bool {
+        self.code() == Some(403) && self.to_string().contains("because it is being terminated")
+    }
+}
+
+struct Executor<'a> {
+    id: &'a Identity,
+    context: &'a Context,
+}
+
+/// Stops at the first failure, since later actions rest on earlier ones.
+pub async fn execute(actions: &[Action], id: &Identity, context: &Context) -> Result<(), Error> {
+    let executor = Executor { id, context };
+    let mut written = Vec::new();
+    for action in actions {
+        written.extend(executor.run(action).await?);
+    }
+    for (kind, object) in written {
+        context.children.reach(kind, &object.metadata).await;
+    }
+    Ok(())
+}
+
+impl Executor<'_> {
+    fn api(&self, kind: Kind) -> Api<DynamicObject> {
+        Api::namespaced_with(self.context.client.clone(), &self.id.namespace, &kind.resource())
+    }
+
+    async fn run(&self, action: &Action) -> Result<Option<(Kind, DynamicObject)>, Error> {
+        let (kind, name) = match action {
+            Action::Require(guard) => return self.require(*guard).await.map(|()| None),
+            Action::Create(manifest) | Action::Apply(manifest, _) => (manifest.kind, manifest.name()),
+            Action::Patch(target, _) | Action::Delete(target) => (target.kind, &*target.name),
+        };
+        tracing::info!("{action}");
+        let (api, failed) = (self.api(kind), Error::about(format!("cannot {action}")));
+        let written = match action {
+            Action::Require(_) => None,
+            Action::Create(manifest) => self.create(manifest, failed).await?,
+            Action::Apply(manifest, uid) => {
+                // Applying with force would take over whatever has the name. A UID pins it to ours.
+                let uid = if uid.is_some() { uid.clone() } else { self.uid_if_ours(kind, name).await? };
+                let mut body = manifest.body.clone();
+                uid.into_iter().for_each(|uid| body["metadata"]["uid"] = json!(uid));
+                Some(api.patch(name, &PatchParams::apply(MANAGER).force(), &Patch::Apply(body)).await.map_err(failed)?)
+            }
+            Action::Patch(target, patch) => {
+                let patch = Patch::Merge(json!({"metadata": {"uid": target.uid}, "spec": patch}));
+                Some(
+                    api.patch(name, &PatchParams { field_manager: Some(MANAGER.into()), ..Default::default() }, &patch)
+                        .await
+                        .map_err(failed)?,
+                )
+            }
+            Action::Delete(target) => {
+                let only_this = Preconditions { uid: Some(target.uid.clone()), resource_version: None };
+                match api.delete(name, &DeleteParams::background().preconditions(only_this)).await.map_err(failed) {
+                    Err(error) if error.code() != Some(404) => return Err(error),
+                    _ => None,
+                }
+            }
+        };
+        self.context.lookups.changed(kind, &self.id.namespace, name);
+        Ok(written.map(|object| (kind, object)))
+    }
+
+    async fn create(
+        &self,
+        manifest: &Manifest,
+        failed: impl FnOnce(kube::Error) -> Error,
+    ) -> Result<Option<DynamicObject>, Error> {
+        let object = serde_json::from_value(manifest.body.clone()).expect("a manifest is an object");
+        let (api, params) =
+            (self.api(manifest.kind), PostParams { field_manager: Some(MANAGER.into()), dry_run: false });
+        match api.create(&params, &object).await.map_err(failed) {
+            // Either the cache is behind, or the object has lost the labels by which we watch it.
+            Err(Error::Stale) if manifest.kind == Kind::ConfigMap => {
+                let uid = self.uid_if_ours(manifest.kind, manifest.name()).await?.ok_or(Error::Stale)?;
+                let labels =
+                    Patch::Merge(json!({"metadata": {"uid": uid, "labels": manifest.body["metadata"]["labels"]}}));
+                api.patch(manifest.name(), &PatchParams::default(), &labels)
+                    .await
+                    .map(Some)
+                    .map_err(Error::about("cannot label a ConfigMap"))
+            }
+            created => created.map(Some),
+        }
+    }
+
+    /// `None` if the name is free.
+    async fn uid_if_ours(&self, kind: Kind, name: &str) -> Result<Option<String>, Error> {
+        let found = self
+            .api(kind)
+            .get_metadata_opt(name)
+            .await
+            .map_err(Error::about(format!("cannot read {kind:?} {name}")))?;
+        match found.map(|found| Live { kind, body: json!({"metadata": found.metadata}) }) {
+            Some(live) if !live.is_owned_by(&self.id.uid) => Err(Error::NameTaken(kind, name.into())),
+            ours => Ok(ours.map(|live| live.uid().into())),
+        }
+    }
+
+    async fn uncached(&self, kind: Kind) -> Result<Vec<Live>, Error> {
+        let ours = ListParams::default().labels(&format!("{}={}", labels::CLUSTER_UID, self.id.uid));
+        let objects = self.api(kind).list(&ours).await.map_err(Error::about(format!("cannot list each {kind:?}")))?;
+        Ok(objects.into_iter().map(|object| Live { kind, body: json!(object) }).collect())
+    }
+
+    async fn require(&self, guard: Guard) -> Result<(), Error> {
+        // In this order, so that what has gone from one list shows in the next.
+        let owners = self.uncached(if guard == Guard::EngineGone { Kind::Deployment } else { Kind::Job }).await?;
+        let pods: Vec<_> = self.uncached(Kind::Pod).await?.iter().map(|pod| Pod::of(pod, "")).collect();
+        let holds = match guard {
+            Guard::EngineGone => {
+                let api = Api::<Stored>::namespaced(self.context.client.clone(), &self.id.namespace);
+                let cluster = api.get(&self.id.name).await.map_err(Error::about("cannot read the cluster"))?;
+                let at_rest = cluster.spec["stopped"] == true || cluster.metadata.deletion_timestamp.is_some();
+                cluster.identity() == *self.id && at_rest && Guard::is_engine_gone(&owners, &pods)
+            }
+            Guard::NoUnattendedSweep => {
+                let jobs: Vec<_> = owners.into_iter().map(|job| Job::of(job, &pods)).collect();
+                Guard::is_free_of_unattended_sweeps(&jobs, &pods)
+            }
+        };
+        if holds { Ok(()) } else { Err(Error::Stale) }
+    }
+}

@@ -1,0 +1,163 @@
+//! The result of planning.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::super::{
+    Stored,
+    views::{Job, Live, Pod},
+};
+use crate::{
+    api::status::{ConditionType, Finding, Reason, Status},
+    resources::{Kind, Manifest},
+};
+
+#[derive(Debug)]
+pub struct Plan {
+    pub status: Status,
+    /// A failure among one reconciler's actions does not stop the other's.
+    pub cluster_actions: Vec<Action>,
+    pub cleaner_actions: Vec<Action>,
+    /// When to plan again, if nothing changes before then.
+    pub wake: Option<Timestamp>,
+    /// Whether to remove the finalizer.
+    pub release: bool,
+    notices: Vec<Notice>,
+    now: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// Checks a fact with uncached reads, and stops the actions that follow if it is false.
+    Require(Guard),
+    /// For objects that are made once and never applied over.
+    Create(Manifest),
+    /// With the UID of the live object, if one is known.
+    Apply(Manifest, Option<String>),
+    /// Merges into the object's spec.
+    Patch(Target, Value),
+    Delete(Target),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub kind: Kind,
+    pub name: String,
+    pub uid: String,
+}
+
+/// Between them, these keep a sweep that asks nobody apart from every coordinator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guard {
+    EngineGone,
+    NoUnattendedSweep,
+}
+
+/// An Event.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Notice {
+    pub warning: bool,
+    pub reason: String,
+    pub message: String,
+}
+
+impl Guard {
+    pub fn is_engine_gone<'a>(deployments: impl IntoIterator<Item = &'a Live>, pods: &[Pod]) -> bool {
+        let makes_pods = |deployment: &Live| {
+            deployment.replicas() > 0 || deployment.count("replicas") > 0 || !deployment.is_rolled_out()
+        };
+        !deployments.into_iter().any(makes_pods) && pods.iter().all(|pod| pod.role.is_none() || pod.ended)
+    }
+
+    /// A pod whose Job has gone is taken for the worst.
+    pub fn is_free_of_unattended_sweeps(jobs: &[Job], pods: &[Pod]) -> bool {
+        let unattended = |job: &Job| job.order.as_ref().is_some_and(|order| order.unattended);
+        let harmless = |pod: &Pod| jobs.iter().any(|job| job.live.uid() == pod.job_uid && !unattended(job));
+        jobs.iter().all(|job| !unattended(job) || job.result.is_some())
+            && pods.iter().all(|pod| pod.role.is_some() || pod.ended || harmless(pod))
+    }
+}
+
+impl From<&Live> for Target {
+    fn from(live: &Live) -> Self {
+        Self { kind: live.kind, name: live.name().into(), uid: live.uid().into() }
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Require(guard) => write!(f, "require {guard:?}"),
+            Self::Create(manifest) => write!(f, "create {:?} {}", manifest.kind, manifest.name()),
+            Self::Apply(manifest, _) => write!(f, "apply {:?} {}", manifest.kind, manifest.name()),
+            Self::Patch(target, patch) => write!(f, "patch {:?} {} with {patch}", target.kind, target.name),
+            Self::Delete(target) => write!(f, "delete {:?} {}", target.kind, target.name),
+        }
+    }
+}
+
+impl Plan {
+    pub fn unchanged(stored: &Stored, now: Timestamp) -> Self {
+        let status =
+            Status { observed_generation: stored.metadata.generation.unwrap_or_default(), ..stored.status.clone() };
+        Self {
+            status,
+            cluster_actions: Vec::new(),
+            cleaner_actions: Vec::new(),
+            wake: None,
+            release: false,
+            notices: Vec::new(),
+            now,
+        }
+    }
+
+    pub(super) fn wake_at(&mut self, time: Timestamp) {
+        self.wake = Some(self.wake.map_or(time, |earlier| earlier.min(time)));
+    }
+
+    /// Sets the three conditions of kstatus, of which exactly one is true.
+    pub(super) fn conclude(&mut self, state: ConditionType, finding: &Finding) {
+        for kind in [ConditionType::Ready, ConditionType::Reconciling, ConditionType::Stalled] {
+            self.status.set(kind, Some(kind == state), finding, self.now);
+        }
+    }
+
+    /// The cluster is not ready. It has stalled if only an edit of the spec can help.
+    pub fn fail(&mut self, finding: Finding) {
+        self.conclude(
+            if finding.reason == Reason::InvalidSpec { ConditionType::Stalled } else { ConditionType::Reconciling },
+            &finding,
+        );
+    }
+
+    pub(super) fn notify(&mut self, warning: bool, reason: &str, message: String) {
+        self.notices.push(Notice {
+            warning,
+            reason: reason.into(),
+            message: message[..message.floor_char_boundary(1000)].into(),
+        });
+    }
+
+    /// Lets a deleted cluster go, and names the roots that were not swept.
+    pub fn give_up(&mut self, why: &str) {
+        for root in std::mem::take(&mut self.status.roots) {
+            self.notify(true, "SpoolLeftBehind", super::retire::left_behind(&root.url, why));
+        }
+        self.release = true;
+    }
+
+    /// What has happened, and any news in the Ready condition.
+    pub fn notices(&self, before: &Status) -> Vec<Notice> {
+        let reason = |status: &Status| status.condition(ConditionType::Ready).map(|ready| ready.reason.clone());
+        let ready = self.status.condition(ConditionType::Ready).filter(|_| reason(before) != reason(&self.status));
+        let news = ready.and_then(|ready| {
+            let is_one_of = |reasons: &[Reason]| reasons.iter().any(|reason| format!("{reason:?}") == ready.reason);
+            let routine = is_one_of(&[Reason::Starting, Reason::Provisioning, Reason::Stopping, Reason::Deleting]);
+            let warning = !is_one_of(&[Reason::Running, Reason::Stopped, Reason::Paused, Reason::RolloutHeld]);
+            (!routine).then(|| Notice { warning, reason: ready.reason.clone(), message: ready.message.clone() })
+        });
+        self.notices.iter().cloned().chain(news).collect()
+    }
+}

@@ -1,0 +1,68 @@
+//! Whether a live object still holds all that we applied.
+
+use serde_json::Value;
+
+use crate::api::parse_quantity;
+
+/// The live object may hold more: the server's defaults, and what others have added.
+pub(super) fn holds(live: &Value, wanted: &Value) -> bool {
+    match (live, wanted) {
+        (Value::Object(_) | Value::Null, Value::Object(fields)) => {
+            fields.iter().all(|(name, field)| match name.as_str() {
+                // Items of a list have no type of their own.
+                "apiVersion" | "kind" if live[name].is_null() => true,
+                // A selector with more in it selects less.
+                "selector" if field.get("matchLabels").is_none() => live[name] == *field,
+                "requests" | "limits" => field
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .all(|(resource, amount)| same_amount(&live[name][resource], amount)),
+                "sizeLimit" => same_amount(&live[name], field),
+                _ => holds(&live[name], field),
+            })
+        }
+        (Value::Array(live), Value::Array(items)) if items.iter().all(Value::is_object) => {
+            items.iter().all(|item| live.iter().any(|candidate| holds(candidate, item)))
+        }
+        // The server drops empty values.
+        (Value::Null, Value::Array(items)) => items.is_empty(),
+        (Value::Null, _) => *wanted == "" || *wanted == false || *wanted == 0 || wanted.is_null(),
+        _ => live == wanted,
+    }
+}
+
+/// The server respells quantities: `0.5` comes back as `500m`.
+fn same_amount(live: &Value, wanted: &Value) -> bool {
+    let [live, wanted] = [live, wanted].map(|amount| amount.as_str().and_then(parse_quantity));
+    live.zip(wanted).is_some_and(|(live, wanted)| (live - wanted).abs() < 1e-3 + wanted * 1e-12)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn additions_and_respellings_are_not_drift() {
+        let wanted =
+            json!({"env": [{"name": "A", "value": ""}], "limits": {"cpu": "0.5", "memory": "2048Mi"}, "requests": {}});
+        let live = json!({"env": [{"name": "B"}, {"name": "A"}], "limits": {"cpu": "500m", "memory": "2Gi"}, "dnsPolicy": "ClusterFirst"});
+        assert!(holds(&live, &wanted));
+    }
+
+    #[test]
+    fn changes_and_removals_are_drift() {
+        for (live, wanted) in [
+            (json!({"replicas": 3}), json!({"replicas": 2})),
+            (json!({}), json!({"replicas": 2})),
+            (json!({"args": ["a", "b"]}), json!({"args": ["a"]})),
+            (json!({"env": [{"name": "B"}]}), json!({"env": [{"name": "A"}]})),
+            (json!({"limits": {"cpu": "1"}}), json!({"limits": {"cpu": "2"}})),
+            (json!({"selector": {"a": "1", "b": "2"}}), json!({"selector": {"a": "1"}})),
+        ] {
+            assert!(!holds(&live, &wanted), "{live} against {wanted}");
+        }
+    }
+}

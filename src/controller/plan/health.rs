@@ -1,0 +1,91 @@
+//! Ready, and the counts of workers.
+
+use super::{super::views::Live, Action, Guard, Plan, Situation};
+use crate::{
+    api::{
+        Role,
+        status::{ConditionType, Finding, Reason},
+    },
+    resources::{Blueprint, Kind, Workload, labels},
+};
+
+/// `storage` and `held` are what the other parts of the plan are waiting for.
+pub(super) fn report(
+    situation: &Situation,
+    blueprint: &Blueprint,
+    replicas: &[i32],
+    storage: Option<Finding>,
+    held: Option<Finding>,
+    plan: &mut Plan,
+) {
+    let Situation { cluster, observed, .. } = *situation;
+    let count = |workload: &Workload, field| {
+        observed.child(Kind::Deployment, &workload.name).map_or(0, |live| live.count(field))
+    };
+    let workers = &blueprint.workloads[1..];
+    let ready: i32 = workers.iter().map(|workload| count(workload, "readyReplicas")).sum();
+    plan.status.workers = Some(format!("{ready}/{}", replicas[1..].iter().sum::<i32>()));
+    plan.status.replicas = count(&workers[0], "replicas");
+    let selector = labels::of_pool(cluster, &workers[0].pool).into_iter().map(|(key, value)| format!("{key}={value}"));
+    plan.status.selector = Some(selector.collect::<Vec<_>>().join(","));
+
+    if cluster.spec.stopped {
+        return match Guard::is_engine_gone(observed.deployments(), &observed.pods) {
+            true => plan.conclude(ConditionType::Ready, &Reason::Stopped.with("spec.stopped is set, and no pod runs")),
+            false => plan.fail(Reason::Stopping.with("waiting for the pods to stop")),
+        };
+    }
+    let (checking, storage) = match storage {
+        Some(finding) if finding.reason == Reason::Provisioning => (Some(finding), None),
+        fault => (None, fault),
+    };
+    let missing = || observed.missing(blueprint.references()).map(|missing| Reason::ReferenceMissing.with(missing));
+    let unready = blueprint
+        .workloads
+        .iter()
+        .zip(replicas)
+        .find_map(|(workload, replicas)| unready(situation, workload, *replicas, plan));
+    // Faults first, since they are what a person can act on.
+    let (starting, failing): (Vec<_>, Vec<_>) =
+        unready.into_iter().partition(|finding| finding.reason == Reason::Starting);
+    match storage.or(held).or_else(missing).into_iter().chain(failing).chain(checking).chain(starting).next() {
+        Some(finding) => plan.fail(finding),
+        None => plan.conclude(
+            ConditionType::Ready,
+            &Reason::Running.with(format!("serving queries at {}", crate::resources::endpoint(cluster))),
+        ),
+    }
+}
+
+fn unready(situation: &Situation, workload: &Workload, replicas: i32, plan: &Plan) -> Option<Finding> {
+    let Situation { cluster, observed, .. } = *situation;
+    let (name, live) = (&workload.name, observed.child(Kind::Deployment, &workload.name));
+    // Workers that the autoscaler adds are more capacity. The cluster is ready without them.
+    let autoscaling = cluster.spec.workers.autoscaling.as_ref().filter(|_| workload.pool.is_default_workers());
+    let needed = autoscaling.map_or(replicas, |autoscaling| autoscaling.min_replicas);
+    let applying = plan.cluster_actions.iter().any(|action| matches!(action, Action::Apply(manifest, _) if manifest.kind == Kind::Deployment && manifest.name() == name));
+    let is_current = |live: &Live| match autoscaling {
+        Some(_) => {
+            live.annotation(labels::REVISION) == workload.revision(cluster, &observed.inputs)
+                && live.count("updatedReplicas") == live.count("replicas")
+        }
+        None => !applying && live.is_rolled_out() && live.replicas() == replicas,
+    };
+    let serves = workload.pool.role == Role::Worker || observed.coordinator().is_some();
+    if serves && live.is_some_and(|live| is_current(live) && live.count("readyReplicas") >= needed) {
+        return None;
+    }
+    let pods = observed.engine_pods().filter(|pod| pod.config == workload.config.name() && !pod.going);
+    let broken = pods.filter_map(|pod| Some(format!("pod {} {}", pod.name, pod.problem.as_ref()?))).next();
+    let refused =
+        live.and_then(|live| live.condition("ReplicaFailure", "True")).and_then(|failure| failure["message"].as_str());
+    Some(match broken.or(refused.map(|why| format!("Deployment {name} cannot make its pods: {why}"))) {
+        Some(problem) => Reason::PodFailing.with(problem),
+        None if !Guard::is_free_of_unattended_sweeps(&observed.jobs, &observed.pods)
+            && observed.coordinator().is_none() =>
+        {
+            Reason::Starting.with("waiting for a sweep that began while the cluster was stopped")
+        }
+        None => Reason::Starting.with(format!("waiting for the pods of {name}")),
+    })
+}

@@ -1,0 +1,135 @@
+//! What to do about a cluster: a pure function of its spec, what was observed, and the time.
+
+mod action;
+mod autoscale;
+mod cleaner;
+mod deletion;
+mod drift;
+mod health;
+mod observed;
+mod retire;
+mod rollout;
+mod storage;
+#[cfg(test)]
+mod tests;
+mod workloads;
+
+pub use action::{Action, Guard, Notice, Plan, Target};
+pub use deletion::deletion;
+use jiff::{SignedDuration, Timestamp};
+pub use observed::Observed;
+
+use super::{Stored, views::Job};
+use crate::{
+    api::{
+        Cluster, Invalid,
+        status::{ConditionType, Reason},
+    },
+    engine::{pod::internal_secret, trino},
+    resources::{self, Blueprint, Kind, job::Jobs},
+};
+
+/// How often a coordinator is asked for its load, while something depends on it.
+const POLL: SignedDuration = SignedDuration::from_secs(2);
+/// How often to look again at something that no watch reports.
+const RECHECK: SignedDuration = SignedDuration::from_secs(15);
+
+pub struct Situation<'a> {
+    pub stored: &'a Stored,
+    pub cluster: &'a Cluster,
+    pub observed: &'a Observed,
+    /// The image of the Jobs.
+    pub image: &'a str,
+    pub now: Timestamp,
+}
+
+impl Situation<'_> {
+    fn jobs(&self) -> Jobs<'_> {
+        Jobs { cluster: self.cluster, inputs: &self.observed.inputs, image: self.image }
+    }
+
+    fn age(&self, job: &Job) -> SignedDuration {
+        self.now.duration_since(job.live.created())
+    }
+}
+
+pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
+    let Situation { stored, cluster, observed, now, .. } = *situation;
+    let mut plan = Plan::unchanged(stored, now);
+    plan.status.endpoint = Some(resources::endpoint(cluster));
+    let all_recorded = retire::record_roots(situation, &mut plan);
+    let storage = storage::claim(situation, &mut plan);
+
+    let name = internal_secret(&cluster.id.name);
+    let secret = observed.found(Kind::Secret, &name);
+    if secret.is_some_and(|secret| !secret.object.is_owned_by(&cluster.id.uid)) {
+        plan.fail(Reason::NameTaken.with(super::execute::Error::NameTaken(Kind::Secret, name)));
+        return plan;
+    }
+    if secret.is_none() {
+        plan.cluster_actions.push(Action::Create(resources::secret(cluster, trino::new_secret())));
+    }
+    // No pod may write to a root before it is in status, from where nothing can lose it.
+    if secret.is_none() || !all_recorded {
+        plan.fail(Reason::Starting.with("creating the cluster's objects"));
+        return plan;
+    }
+
+    let storage = storage.unwrap_or_else(|| storage::provision(situation, &mut plan));
+    let storage_ready = matches!(storage.reason, Reason::Provisioned | Reason::NoExchange);
+    plan.status.set(ConditionType::StorageReady, Some(storage_ready), &storage, now);
+
+    let replicas = autoscale::replicas(situation, blueprint, &mut plan);
+    let held = rollout::hold(situation, blueprint, &mut plan);
+    workloads::converge(situation, blueprint, &replicas, held.is_some(), &mut plan);
+    cleaner::plan(situation, storage_ready, &mut plan);
+    health::report(situation, blueprint, &replicas, (!storage_ready).then_some(storage), held, &mut plan);
+    plan
+}
+
+/// Whether the plan will ask how many queries there are.
+pub fn needs_load(blueprint: &Blueprint, observed: &Observed) -> bool {
+    let spec = &blueprint.cluster.spec;
+    !spec.stopped && (spec.workers.autoscaling.is_some() || rollout::restarts_coordinator(blueprint, observed))
+}
+
+pub fn paused(stored: &Stored, now: Timestamp) -> Plan {
+    let mut plan = Plan::unchanged(stored, now);
+    let finding = Reason::Paused.with("spec.reconcilePaused is set, so nothing is changed, checked or swept");
+    for (kind, holds) in
+        [(ConditionType::Ready, None), (ConditionType::Reconciling, Some(false)), (ConditionType::Stalled, Some(false))]
+    {
+        plan.status.set(kind, holds, &finding, now);
+    }
+    plan.status.cleaner.next_sweep_time = None;
+    plan
+}
+
+/// The children stay as the last valid spec left them.
+pub fn invalid(stored: &Stored, invalid: &Invalid, now: Timestamp) -> Plan {
+    let mut plan = Plan::unchanged(stored, now);
+    let mut paths =
+        stored.spec["exchange"]["hadoop"]["paths"].as_array().into_iter().flatten().filter_map(|path| path.as_str());
+    let rests_on_config_map = invalid.field.starts_with("spec.exchange.hadoop")
+        && paths.any(|path| path.starts_with('/') || path.contains(":///"));
+    if rests_on_config_map {
+        let finding = Reason::ReferenceMissing.with(invalid);
+        plan.status.set(ConditionType::StorageReady, Some(false), &finding, now);
+        plan.fail(finding);
+    } else {
+        plan.fail(Reason::InvalidSpec.with(invalid));
+    }
+    plan.status.cleaner.next_sweep_time = None;
+    plan
+}
+
+/// A cluster's own fraction, from 0 to 1, for keeping clusters from acting in step.
+pub fn spread(uid: &str) -> f64 {
+    let digits = &crate::api::fingerprint(&uid)[..4];
+    f64::from(u16::from_str_radix(digits, 16).unwrap_or_default()) / 65_536.0
+}
+
+/// Doubles with each failure, from `first` up to `longest`, both in seconds.
+fn backoff(failures: i32, first: i64, longest: i64) -> SignedDuration {
+    SignedDuration::from_secs((first << (failures - 1).clamp(0, 20)).min(longest))
+}

@@ -1,0 +1,78 @@
+//! What was seen of a cluster's surroundings.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use super::super::views::{Found, Job, Live, Pod};
+use crate::{
+    api::{Role, fingerprint},
+    engine::Load,
+    resources::{Inputs, Kind, Reference},
+};
+
+#[derive(Debug, Default)]
+pub struct Observed {
+    /// All but pods and Jobs.
+    pub children: Vec<Live>,
+    pub pods: Vec<Pod>,
+    pub jobs: Vec<Job>,
+    pub inputs: Inputs,
+    pub(in crate::controller) found: BTreeMap<(Kind, String), Arc<Found>>,
+    /// `None` if the coordinator was not asked, or did not say.
+    pub load: Option<Load>,
+    /// The UIDs of other clusters that spool in the same folder.
+    pub neighbours: Vec<String>,
+    /// Whether the operator is under its cap on Jobs of each kind.
+    pub may_provision: bool,
+    pub may_sweep: bool,
+}
+
+impl Observed {
+    pub fn add_found(&mut self, reference: Reference, found: Arc<Found>) {
+        if reference.kind == Kind::PersistentVolumeClaim {
+            let modes = found.object.body["spec"]["accessModes"].as_array();
+            if modes.is_some_and(|modes| !modes.contains(&"ReadWriteMany".into())) {
+                self.inputs.single_node_claims.insert(reference.name.clone());
+            }
+        } else {
+            let digest =
+                reference.key.as_ref().map_or(Some(fingerprint(&found.digests)), |key| found.digests.get(key).cloned());
+            self.inputs.digests.extend(digest.map(|digest| (reference.clone(), digest)));
+        }
+        self.found.insert((reference.kind, reference.name), found);
+    }
+
+    pub fn found(&self, kind: Kind, name: &str) -> Option<&Found> {
+        self.found.get(&(kind, name.into())).map(|found| &**found)
+    }
+
+    /// Names the first of these that a pod could not start without.
+    pub fn missing(&self, references: impl IntoIterator<Item = Reference>) -> Option<String> {
+        references.into_iter().filter(|reference| !reference.optional).find_map(
+            |Reference { kind, name, key, .. }| match (self.found(kind, &name), key) {
+                (None, _) => Some(format!("{kind:?} {name} does not exist; create it in this namespace")),
+                (Some(found), Some(key)) if !found.digests.contains_key(&key) => {
+                    Some(format!("{kind:?} {name} has no key {key}; add it"))
+                }
+                _ => None,
+            },
+        )
+    }
+
+    pub fn child(&self, kind: Kind, name: &str) -> Option<&Live> {
+        self.children.iter().find(|child| child.kind == kind && child.name() == name)
+    }
+
+    pub fn deployments(&self) -> impl Iterator<Item = &Live> {
+        self.children.iter().filter(|child| child.kind == Kind::Deployment)
+    }
+
+    /// Engine pods in which a process may run, terminating ones too.
+    pub fn engine_pods(&self) -> impl Iterator<Item = &Pod> {
+        self.pods.iter().filter(|pod| pod.role.is_some() && !pod.ended)
+    }
+
+    /// The coordinator that has finished starting and is not on its way out.
+    pub fn coordinator(&self) -> Option<&Pod> {
+        self.engine_pods().find(|pod| pod.role == Some(Role::Coordinator) && pod.process.is_some() && !pod.going)
+    }
+}

@@ -1,0 +1,52 @@
+//! Holding back a change that restarts the coordinator, which would fail its queries.
+
+use super::{Observed, POLL, Plan, Situation};
+use crate::{
+    api::{
+        request,
+        status::{Finding, HeldRollout, Reason},
+    },
+    resources::{Blueprint, Kind, labels},
+};
+
+pub(super) fn restarts_coordinator(blueprint: &Blueprint, observed: &Observed) -> bool {
+    let coordinator = &blueprint.workloads[0];
+    let live = observed.child(Kind::Deployment, &coordinator.name);
+    live.is_some_and(|live| {
+        live.annotation(labels::REVISION) != coordinator.revision(&blueprint.cluster, &observed.inputs)
+    })
+}
+
+/// Why the running pods must stay as they are, if they must.
+pub(super) fn hold(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan) -> Option<Finding> {
+    let Situation { stored, cluster, observed, now, .. } = *situation;
+    // With its workers' Deployment gone, a coordinator's queries could only wait out the hold.
+    let has_workers = observed.child(Kind::Deployment, &blueprint.workloads[1].name).is_some();
+    let serving = observed.coordinator().is_some() && has_workers && !cluster.spec.stopped;
+    if let Some(missing) = observed.missing(blueprint.references()).filter(|_| serving) {
+        return Some(Reason::ReferenceMissing.with(format!("{missing}. Until then the running pods stay as they are")));
+    }
+    let request = stored.request(request::ROLL_NOW);
+    if !restarts_coordinator(blueprint, observed) {
+        plan.status.rollout = None;
+        plan.status.last_roll_request = request.cloned();
+        return None;
+    }
+    // A further change does not start the clock again.
+    let since = stored.status.rollout.as_ref().map_or(now, |held| held.since);
+    let until = since + cluster.spec.rollout.max_wait.0;
+    let told_to_go = request.is_some() && request != stored.status.last_roll_request.as_ref();
+    let waits_for = match observed.load.map(|load| load.unfinished) {
+        _ if !serving || told_to_go || now >= until => return None,
+        Some(0) => return None,
+        Some(1) => "1 query to finish".into(),
+        Some(queries) => format!("{queries} queries to finish"),
+        None => "the coordinator to say that no query runs".into(),
+    };
+    plan.status.rollout = Some(HeldRollout { since, until });
+    plan.wake_at(until.min(now + POLL));
+    Some(Reason::RolloutHeld.with(format!(
+        "a change restarts the coordinator, and waits for {waits_for}, until {until}; to go now, give the annotation {} a new value",
+        request::ROLL_NOW
+    )))
+}

@@ -1,0 +1,135 @@
+//! Getting storage ready: the claim, then a Job that proves that the store works.
+
+use serde_json::json;
+
+use super::{
+    super::{execute::Error, observe::POD_OVERDUE, views::Job},
+    Action, Plan, RECHECK, Situation, backoff, spread,
+};
+use crate::{
+    api::{
+        Store, parse_quantity,
+        status::{Finding, Reason, StorageCheck},
+    },
+    resources::{self, Kind, job, job::Task, labels},
+};
+
+/// Creates or grows the claim, and says what is wrong with it, if anything is.
+pub(super) fn claim(situation: &Situation, plan: &mut Plan) -> Option<Finding> {
+    let wanted = resources::claim(situation.cluster)?;
+    let name = wanted.name().to_owned();
+    let Some(live) = situation.observed.found(wanted.kind, &name).map(|found| &found.object) else {
+        plan.cluster_actions.push(Action::Create(wanted));
+        return Some(Reason::Provisioning.with(format!("creating the claim {name}")));
+    };
+    // One that an earlier cluster of this name retained is ours to use.
+    if live.label(labels::MANAGED_BY.0) != labels::MANAGED_BY.1
+        || live.label(labels::INSTANCE) != situation.cluster.id.name
+    {
+        let taken = Error::NameTaken(wanted.kind, name);
+        return Some(Reason::NameTaken.with(format!("{taken}; to spool on it, set spec.exchange.volume.claimName")));
+    }
+    let (has, wants) = (&live.body["spec"], &wanted.body["spec"]);
+    let size = |spec: &serde_json::Value| spec["resources"]["requests"]["storage"].as_str().and_then(parse_quantity);
+    if size(wants) > size(has) && live.body["status"]["phase"] == "Bound" {
+        // With the cleaner's actions, so that a class that cannot grow holds up no rollout.
+        plan.cleaner_actions.push(Action::Patch(live.into(), json!({"resources": wants["resources"]})));
+    }
+    let differs = |field: &&str| !wants[*field].is_null() && wants[*field] != has[*field];
+    let field = ["accessModes", "storageClassName"].into_iter().find(differs)?;
+    Some(Reason::ClaimMismatch.with(format!(
+        "the claim {name} has the {field} {}, which cannot change; put that in spec.exchange.volume, or stop the cluster and delete the claim",
+        has[field]
+    )))
+}
+
+/// Runs the check until it passes, and again whenever the settings or the credentials change.
+pub(super) fn provision(situation: &Situation, plan: &mut Plan) -> Finding {
+    let Situation { cluster, observed, now, .. } = *situation;
+    let jobs = situation.jobs();
+    let settings = cluster.store.as_ref().map(|store| jobs.provision_settings(store)).unwrap_or_default();
+    let name = jobs.provision_name(&settings);
+    let mut check = plan
+        .status
+        .storage
+        .take()
+        .filter(|check| check.settings == settings)
+        .unwrap_or(StorageCheck { settings, ..Default::default() });
+
+    // A Job goes only once status holds its result, so that a crash in between loses nothing.
+    let is_spent = |job: &Job| {
+        job.live.name() != name || check.passed || check.retry_time.is_some_and(|retry| job.live.created() < retry)
+    };
+    let provisioners = || observed.jobs.iter().filter(|job| job.live.label(labels::COMPONENT) == job::PROVISIONER);
+    let spent = provisioners().filter(|job| is_spent(job) && !job.live.is_going());
+    plan.cleaner_actions.extend(spent.map(|job| Action::Delete((&job.live).into())));
+    let current = provisioners().find(|job| !is_spent(job));
+
+    let Some(store) = &cluster.store else { return Reason::NoExchange.with("the cluster has no exchange") };
+    let missing = observed.missing(job::references(cluster, store));
+    let mut finding = None;
+    match current {
+        _ if missing.is_some() => finding = missing.map(|missing| Reason::ReferenceMissing.with(missing)),
+        _ if check.passed => {}
+        Some(Job { result: Some((_, summary)), .. }) => {
+            (check.passed, check.error) = (summary.error.is_none(), summary.error.clone());
+            check.failures = if check.passed { 0 } else { check.failures + 1 };
+            check.retry_time = (!check.passed).then(|| now + backoff(check.failures, 5, 120));
+        }
+        Some(job) => finding = waiting_for(situation, store, job, plan),
+        None if check.retry_time.is_some_and(|retry| now < retry) => {}
+        None if provisioners().next().is_some() || is_being_retired(situation, store) => {}
+        None if observed.may_provision => {
+            plan.cleaner_actions.push(Action::Create(jobs.provision(store, &check.settings)))
+        }
+        None => plan.wake_at(now + RECHECK.mul_f64(0.2 + spread(&cluster.id.uid))),
+    }
+    check.retry_time.filter(|retry| *retry > now).into_iter().for_each(|retry| plan.wake_at(retry));
+
+    let roots = store.roots(&cluster.id.uid);
+    let finding = finding.unwrap_or_else(|| match &check.error {
+        _ if check.passed => {
+            Reason::Provisioned.with(format!("wrote, listed and deleted a file in {}", roots.join(" and ")))
+        }
+        Some(error) => Reason::ProvisioningFailed.with(format!("{}: {error}. The check is retried", store.field())),
+        None => Reason::Provisioning.with(format!("checking {}", roots.join(" and "))),
+    });
+    if check.passed {
+        plan.status.roots.iter_mut().filter(|root| root.store == *store).for_each(|root| root.provisioned = true);
+    }
+    plan.status.storage = Some(check);
+    finding
+}
+
+fn waiting_for(situation: &Situation, store: &Store, job: &Job, plan: &mut Plan) -> Option<Finding> {
+    if job.running {
+        return None;
+    }
+    let overdue = situation.age(job) >= POD_OVERDUE;
+    plan.wake_at(if overdue { situation.now + 4 * RECHECK } else { job.live.created() + POD_OVERDUE });
+    if let Store::Volume(volume) = store
+        && let Some(claim) =
+            situation.observed.found(Kind::PersistentVolumeClaim, &volume.claim(&situation.cluster.id.name))
+        && claim.object.body["status"]["phase"] != "Bound"
+    {
+        let (name, modes) = (claim.object.name(), &claim.object.body["spec"]["accessModes"]);
+        return overdue.then(|| {
+            Reason::ClaimPending.with(format!(
+                "the claim {name} is not bound; check that its storage class exists and offers {modes}. `kubectl describe pvc {name}` says more"
+            ))
+        });
+    }
+    job.problem.as_ref().map(|problem| cannot_start(job, problem))
+}
+
+pub(super) fn cannot_start(job: &Job, problem: &str) -> Finding {
+    Reason::JobCannotStart.with(format!("Job {} has not started: {problem}", job.live.name()))
+}
+
+/// A root that has come back into use may still have a Job that is about to remove its marker.
+fn is_being_retired(situation: &Situation, store: &Store) -> bool {
+    let ids: Vec<_> = store.roots(&situation.cluster.id.uid).iter().map(|url| store.root_id(url)).collect();
+    let mut unfinished =
+        situation.observed.jobs.iter().filter(|job| job.result.is_none()).filter_map(|job| job.order.as_ref());
+    unfinished.any(|order| matches!(&order.task, Task::Retire { root, .. } if ids.contains(root)))
+}

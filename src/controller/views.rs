@@ -1,0 +1,208 @@
+//! What the plan needs to know of live objects.
+
+use std::{collections::BTreeMap, net::IpAddr};
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::{
+    api::Role,
+    resources::{Kind, job::Order, labels},
+    sweep::Summary,
+};
+
+/// An object as it was last seen.
+#[derive(Clone, Debug)]
+pub struct Live {
+    pub kind: Kind,
+    pub body: Value,
+}
+
+/// A Secret, ConfigMap or claim that a spec names. `object` has no data.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub object: Live,
+    pub digests: BTreeMap<String, String>,
+    pub default_file_system: Option<String>,
+}
+
+fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+fn time(value: &Value) -> Option<Timestamp> {
+    value.as_str()?.parse().ok()
+}
+
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+impl Live {
+    pub fn name(&self) -> &str {
+        text(&self.body["metadata"]["name"])
+    }
+
+    pub fn uid(&self) -> &str {
+        text(&self.body["metadata"]["uid"])
+    }
+
+    pub fn label(&self, key: &str) -> &str {
+        text(&self.body["metadata"]["labels"][key])
+    }
+
+    pub fn annotation(&self, key: &str) -> &str {
+        text(&self.body["metadata"]["annotations"][key])
+    }
+
+    pub fn created(&self) -> Timestamp {
+        time(&self.body["metadata"]["creationTimestamp"]).unwrap_or_default()
+    }
+
+    pub fn is_going(&self) -> bool {
+        !self.body["metadata"]["deletionTimestamp"].is_null()
+    }
+
+    pub fn is_owned_by(&self, uid: &str) -> bool {
+        items(&self.body["metadata"]["ownerReferences"]).any(|owner| owner["uid"] == uid && owner["controller"] == true)
+    }
+
+    pub fn condition(&self, kind: &str, status: &str) -> Option<&Value> {
+        items(&self.body["status"]["conditions"])
+            .find(|condition| condition["type"] == kind && condition["status"] == status)
+    }
+
+    pub fn job_ending(&self) -> Option<&Value> {
+        self.condition("Complete", "True").or(self.condition("Failed", "True"))
+    }
+
+    pub fn replicas(&self) -> i32 {
+        self.body["spec"]["replicas"].as_i64().unwrap_or(0) as i32
+    }
+
+    /// One of a Deployment's counts of pods.
+    pub fn count(&self, field: &str) -> i32 {
+        self.body["status"][field].as_i64().unwrap_or(0) as i32
+    }
+
+    /// Whether a Deployment's controller has seen its spec, and no pod of an older revision counts.
+    pub fn is_rolled_out(&self) -> bool {
+        self.body["status"]["observedGeneration"].as_i64() >= self.body["metadata"]["generation"].as_i64()
+            && self.count("updatedReplicas") == self.count("replicas")
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Pod {
+    pub name: String,
+    /// `None` for a Job's pod.
+    pub role: Option<Role>,
+    pub job_uid: String,
+    pub config: String,
+    pub roots: Vec<String>,
+    pub address: Option<IpAddr>,
+    pub going: bool,
+    /// Whether all its containers have ended for good.
+    pub ended: bool,
+    pub running: bool,
+    pub unready_since: Option<Timestamp>,
+    /// Names the engine's process, once that has finished starting.
+    pub process: Option<String>,
+    /// Why it does not run.
+    pub problem: Option<String>,
+    pub termination_message: String,
+}
+
+impl Pod {
+    pub fn of(live: &Live, engine: &str) -> Self {
+        let status = &live.body["status"];
+        let containers = || items(&status["initContainerStatuses"]).chain(items(&status["containerStatuses"]));
+        let started =
+            containers().find(|it| it["name"] == engine && it["started"] == true && !it["state"]["running"].is_null());
+        let unschedulable =
+            live.condition("PodScheduled", "False").map(|it| format!("cannot be scheduled: {}", text(&it["message"])));
+        Self {
+            name: live.name().into(),
+            role: [Role::Coordinator, Role::Worker]
+                .into_iter()
+                .find(|role| role.name() == live.label(labels::COMPONENT)),
+            job_uid: live.label("batch.kubernetes.io/controller-uid").into(),
+            config: live.annotation(labels::CONFIG).into(),
+            roots: live.annotation(labels::ROOTS).split_terminator(',').map(String::from).collect(),
+            address: text(&status["podIP"]).parse().ok(),
+            going: live.is_going(),
+            ended: matches!(text(&status["phase"]), "Succeeded" | "Failed"),
+            running: status["phase"] == "Running",
+            unready_since: match live.condition("Ready", "True") {
+                Some(_) => None,
+                None => live
+                    .condition("Ready", "False")
+                    .and_then(|it| time(&it["lastTransitionTime"]))
+                    .or(Some(live.created())),
+            },
+            process: started.map(|container| format!("{}/{}", live.name(), container["restartCount"])),
+            problem: unschedulable.or_else(|| containers().find_map(container_problem)),
+            termination_message: containers().map(|it| text(&it["state"]["terminated"]["message"])).collect(),
+        }
+    }
+}
+
+fn container_problem(container: &Value) -> Option<String> {
+    let (name, waiting) = (text(&container["name"]), &container["state"]["waiting"]);
+    let exit = [&container["state"]["terminated"], &container["lastState"]["terminated"]]
+        .into_iter()
+        .find(|exit| exit["exitCode"].as_i64() > Some(0));
+    match (text(&waiting["reason"]), exit) {
+        ("ContainerCreating" | "PodInitializing", _) => None,
+        ("" | "CrashLoopBackOff", _) if container["started"] == true => None,
+        ("" | "CrashLoopBackOff", Some(exit)) if exit["reason"] == "OOMKilled" => {
+            Some(format!("ran out of memory in container {name}; raise its resources"))
+        }
+        ("" | "CrashLoopBackOff", exit) => {
+            exit.map(|exit| format!("ended with code {} in container {name}; its log says why", exit["exitCode"]))
+        }
+        (reason, _) => Some(format!("cannot start: {reason}: {}", text(&waiting["message"]))),
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub live: Live,
+    /// `None` for a provisioning Job.
+    pub order: Option<Order>,
+    /// When it ended, and its report.
+    pub result: Option<(Timestamp, Summary)>,
+    pub has_pod: bool,
+    pub running: bool,
+    /// Why it has not started.
+    pub problem: Option<String>,
+}
+
+impl Job {
+    pub fn of(live: Live, pods: &[Pod]) -> Self {
+        let pod = pods.iter().find(|pod| pod.job_uid == live.uid());
+        let problem = pod.and_then(|pod| Some(format!("its pod {} {}", pod.name, pod.problem.as_ref()?)));
+        let ending = live.job_ending();
+        // The Job's ending may reach us before its pod's does.
+        let result = ending.filter(|_| pod.is_none_or(|pod| pod.ended)).map(|ending| {
+            let reported = pod.and_then(|pod| serde_json::from_str(&pod.termination_message).ok());
+            let silence = format!(
+                "Job {} left no report: {}",
+                live.name(),
+                problem.as_deref().unwrap_or(text(&ending["reason"]))
+            );
+            (
+                time(&ending["lastTransitionTime"]).unwrap_or_default(),
+                reported.unwrap_or_else(|| Summary::default().with_error(Some(silence))),
+            )
+        });
+        Self {
+            order: serde_json::from_str(live.annotation(labels::ORDER)).ok(),
+            result,
+            has_pod: pod.is_some(),
+            running: pod.is_some_and(|pod| pod.running || pod.ended),
+            problem: problem.filter(|_| pod.is_some_and(|pod| !pod.ended)),
+            live,
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! Pods. An engine's holds nothing of the operator's version, so an upgrade restarts nothing.
+
+use k8s_openapi::{api::core::v1::*, apimachinery::pkg::apis::meta::v1::ObjectMeta};
+
+use super::{config_map::key_of, labels};
+use crate::{
+    api::{Cluster, Pool, Role, lay_over},
+    engine::{
+        Process,
+        pod::{config_map_volume, mount},
+    },
+};
+
+/// The official image's user. Jobs run as it too, so that they may delete what the engine wrote.
+const USER: i64 = 1000;
+
+/// Makes a pod meet the `restricted` level, then lays the user's template over it.
+pub(super) fn finish(
+    cluster: &Cluster,
+    mut spec: PodSpec,
+    annotations: labels::Labels,
+    labels: labels::Labels,
+    users: &PodTemplateSpec,
+) -> PodTemplateSpec {
+    spec.service_account_name = cluster.spec.service_account.as_ref().map(|account| account.name.to_string());
+    spec.automount_service_account_token = Some(false);
+    spec.enable_service_links = Some(false);
+    spec.security_context = Some(PodSecurityContext {
+        run_as_non_root: Some(true),
+        run_as_user: Some(USER),
+        run_as_group: Some(USER),
+        fs_group: Some(USER),
+        fs_group_change_policy: Some("OnRootMismatch".into()),
+        seccomp_profile: Some(SeccompProfile { type_: "RuntimeDefault".into(), localhost_profile: None }),
+        ..Default::default()
+    });
+    for container in spec.containers.iter_mut().chain(spec.init_containers.iter_mut().flatten()) {
+        container.security_context = Some(SecurityContext {
+            allow_privilege_escalation: Some(false),
+            read_only_root_filesystem: Some(true),
+            capabilities: Some(Capabilities { drop: Some(vec!["ALL".into()]), add: None }),
+            ..Default::default()
+        });
+    }
+    let mut pod = PodTemplateSpec {
+        metadata: Some(ObjectMeta { annotations: Some(annotations), ..Default::default() }),
+        spec: Some(spec),
+    };
+    lay_over(&mut pod, users);
+    // Selectors rest on these, so they come last.
+    pod.metadata.get_or_insert_default().labels.get_or_insert_default().extend(labels::complete(cluster, labels));
+    pod
+}
+
+pub(super) fn engine_pod(cluster: &Cluster, pool: &Pool, process: Process, config_map: &str) -> PodTemplateSpec {
+    let Process { files, config_dir, mut container, mut init_containers, mut volumes, grace_seconds } = process;
+    let items = files.into_keys().map(|path| KeyToPath { key: key_of(&path), path, mode: None }).collect();
+    volumes.push(config_map_volume("config", config_map, Some(items)));
+    container.volume_mounts.get_or_insert_default().push(mount("config", config_dir));
+    for container in init_containers.iter_mut().chain([&mut container]) {
+        container.resources = Some(pool.resources.clone());
+    }
+    let mut spec = PodSpec {
+        containers: vec![container],
+        init_containers: Some(init_containers).filter(|containers| !containers.is_empty()),
+        volumes: Some(volumes),
+        termination_grace_period_seconds: Some(grace_seconds),
+        ..Default::default()
+    };
+    const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
+    let annotations = match pool.role {
+        // Its queries die with it.
+        Role::Coordinator => labels::map([(SAFE_TO_EVICT, "false"), ("karpenter.sh/do-not-disrupt", "true")]),
+        Role::Worker => {
+            spec.topology_spread_constraints = Some(vec![TopologySpreadConstraint {
+                max_skew: 1,
+                topology_key: "kubernetes.io/hostname".into(),
+                when_unsatisfiable: "ScheduleAnyway".into(),
+                label_selector: labels::selector(labels::of_component(cluster, pool.role.name())),
+                ..Default::default()
+            }]);
+            // Its scratch volumes would otherwise pin its node.
+            labels::map([(SAFE_TO_EVICT, "true")])
+        }
+    };
+    let mut pod = finish(cluster, spec, annotations, labels::of_pool(cluster, pool), &pool.pod_template);
+    let roots =
+        cluster.store.iter().flat_map(|store| store.roots(&cluster.id.uid).into_iter().map(|url| store.root_id(&url)));
+    annotate(&mut pod, labels::ROOTS, &roots.collect::<Vec<_>>().join(","));
+    annotate(&mut pod, labels::CONFIG, config_map);
+    pod
+}
+
+pub(super) fn annotate(pod: &mut PodTemplateSpec, key: &str, value: &str) {
+    pod.metadata.get_or_insert_default().annotations.get_or_insert_default().insert(key.into(), value.into());
+}
