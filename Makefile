@@ -1,0 +1,67 @@
+# `make help` lists the targets.
+
+# The cargo profile of the binary in the image. The quick targets choose dev, to save a second build.
+PROFILE ?= release
+IMAGE ?= localhost/querycluster:$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+ARCHIVE ?= dist/querycluster-image.tar
+# The release of Trino in the lab.
+TRINO ?= 434
+NEWEST := 483
+
+TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
+BINARY := $(TARGET)/$(patsubst dev,debug,$(PROFILE))/querycluster
+CARGO_FLAGS := --locked --workspace
+CRDS := crds/queryclusters.yaml charts/querycluster-operator/files/queryclusters.yaml
+# The lab's programs start inside its namespaces, which have no network for cargo to use.
+IN_LAB := --config 'target."cfg(unix)".runner=["$(CURDIR)/e2e/lab/lab", "exec"]'
+LAB_TESTS := cargo test $(CARGO_FLAGS) $(IN_LAB) --test lab --
+
+export AWS_EC2_METADATA_DISABLED := true
+export TRINO KEEP
+export QUERYCLUSTER := $(CURDIR)/dist/querycluster
+export QUERYCLUSTER_IMAGE := $(IMAGE)
+export QUERYCLUSTER_ARCHIVE := $(abspath $(ARCHIVE))
+
+.NOTPARALLEL:
+.PHONY: help unit lint generate image demo test test-all lab-test bench can-run-lab
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+unit: ## Unit, snapshot and property tests. They need only Rust.
+	cargo test $(CARGO_FLAGS) --lib --test offline
+
+lint: ## rustfmt, clippy, shellcheck, and a check for stale generated files.
+	cargo fmt --all --check
+	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
+	tools=$$(e2e/lab/lab tools) && grep -rlE '^(#!/bin/(ba)?sh|# shellcheck shell)' .ci e2e image src | xargs $$tools/shellcheck -x
+	cargo build $(CARGO_FLAGS) --bin querycluster
+	for file in $(CRDS); do $(TARGET)/debug/querycluster crd | diff -q - $$file || { echo "run: make generate"; exit 1; }; done
+
+generate: ## Writes the CRD from the Rust types.
+	cargo build $(CARGO_FLAGS) --bin querycluster
+	for file in $(CRDS); do $(TARGET)/debug/querycluster crd >$$file; done
+
+image: ## Builds the static binary and the image archive, in dist/.
+	cargo rustc --locked --profile $(PROFILE) --bin querycluster -- -C target-feature=+crt-static -C strip=symbols
+	install -D $(BINARY) $(QUERYCLUSTER)
+	GZIP_LEVEL=$(if $(filter dev,$(PROFILE)),1,6) image/build.sh $(QUERYCLUSTER) $(IMAGE) $(ARCHIVE)
+
+can-run-lab:
+	@e2e/lab/lab tools >/dev/null
+
+demo: can-run-lab ## Tells the whole story on a real node. KEEP=1 leaves the lab up.
+	$(MAKE) image PROFILE=dev
+	cargo build $(CARGO_FLAGS) --bin demo
+	e2e/with-lab e2e/lab/lab exec $(TARGET)/debug/demo
+
+test: can-run-lab lint unit ## All that CI runs.
+	$(MAKE) image PROFILE=dev
+	e2e/with-lab $(LAB_TESTS) api:: story:: --test-threads 4
+
+lab-test: can-run-lab image ## Runs the lab's tests whose names hold one of the words in ONLY.
+	e2e/with-lab $(LAB_TESTS) $(ONLY) --test-threads 4
+
+bench: can-run-lab image ## BENCH=sweep or BENCH=recovery. The last line is JSON.
+	cargo build $(CARGO_FLAGS) --release --bin bench
+	@e2e/with-lab e2e/lab/lab exec $(TARGET)/release/bench $(BENCH)

@@ -1,0 +1,54 @@
+//! What happens to pods in the real world.
+
+use crate::{
+    Context, Result,
+    cluster::{Cluster, Pod},
+    shell::{check, command, run},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// The pod is deleted with no notice, and its address goes with it.
+    Deleted,
+    /// The process is killed, and restarts in the same pod.
+    Killed,
+    /// Every packet to and from the pod is dropped.
+    Silent,
+    /// The pod is told to leave, with less time than its tasks need.
+    ShortNotice,
+}
+
+pub const SHORT_NOTICE_SECONDS: u64 = 3;
+
+/// Sends a signal to the engine's process.
+pub async fn signal(pod: &Pod, signal: &str) -> Result<()> {
+    run(&format!("ctr -n k8s.io task kill --signal {signal} {}", pod.container)).await.map(drop)
+}
+
+impl Cluster {
+    pub async fn worker(&self, name: &str) -> Result<Pod> {
+        self.pods("worker").await?.into_iter().find(|pod| pod.name == name).context("there is no such worker")
+    }
+
+    pub async fn inflict(&self, fault: Fault, pod: &Pod) -> Result<()> {
+        let delete = async |how: &str| {
+            self.namespace.kubectl(&format!("delete pod {} --wait=false {how}", pod.name)).await.map(drop)
+        };
+        match fault {
+            Fault::Killed => signal(pod, "KILL").await,
+            // Even a forced deletion gives a process a second or two, so it is killed first.
+            Fault::Deleted => signal(pod, "KILL").await.and(delete("--grace-period=0 --force").await),
+            Fault::ShortNotice => delete(&format!("--grace-period={SHORT_NOTICE_SECONDS}")).await,
+            Fault::Silent => {
+                let drops = format!("ip saddr {0} drop; ip daddr {0} drop;", pod.address);
+                let chain = |hook: &str| format!("chain {hook} {{ type filter hook {hook} priority 0; {drops} }}\n");
+                let table = format!("table bridge silence {{\n{}{}}}\n", chain("prerouting"), chain("postrouting"));
+                check(&mut command("nft -f -"), &table).await.map(drop)
+            }
+        }
+    }
+}
+
+pub async fn end_silence() -> Result<()> {
+    run("nft delete table bridge silence").await.map(drop)
+}

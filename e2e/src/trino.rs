@@ -1,0 +1,143 @@
+//! A SQL client that can stop half way through a query.
+
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tokio::task::JoinHandle;
+
+use crate::{Context, Result, bail, ensure, eventually, kubernetes::text, pause};
+
+#[derive(Clone)]
+pub struct Trino {
+    pub url: String,
+    http: reqwest::Client,
+    user: String,
+}
+
+pub struct Query {
+    pub id: String,
+    pub rows: Vec<Value>,
+    /// From submission to the last reply.
+    pub took: Duration,
+    started: Instant,
+    next: Option<String>,
+    trino: Trino,
+}
+
+/// One attempt at a task.
+#[derive(Debug)]
+pub struct Task {
+    pub id: String,
+    pub node: String,
+    pub state: String,
+}
+
+impl Trino {
+    pub fn at(url: &str) -> Self {
+        // A connection to a coordinator that has been killed must not be used again.
+        let http = reqwest::Client::builder()
+            .timeout(Duration::from_secs(90))
+            .connect_timeout(Duration::from_secs(45))
+            .pool_max_idle_per_host(0);
+        Self { url: url.into(), http: http.build().expect("the settings are valid"), user: "lab".into() }
+    }
+
+    async fn send(&self, request: reqwest::RequestBuilder) -> Result<Value> {
+        Ok(request.header("X-Trino-User", &self.user).send().await?.error_for_status()?.json().await?)
+    }
+
+    pub async fn submit(&self, sql: &str) -> Result<Query> {
+        let started = Instant::now();
+        let reply = self.send(self.http.post(format!("{}/v1/statement", self.url)).body(sql.to_owned())).await?;
+        let (id, next) = (text(&reply["id"]), Some(text(&reply["nextUri"])));
+        Ok(Query { id, next, rows: Vec::new(), took: Duration::ZERO, started, trino: self.clone() })
+    }
+
+    pub async fn query(&self, sql: &str) -> Result<Query> {
+        self.submit(sql).await?.finish().await
+    }
+
+    /// Returns the query's id at once, and reads its results in the background.
+    pub async fn spawn(&self, sql: &str) -> Result<(String, JoinHandle<Result<Query>>)> {
+        let query = self.submit(sql).await?;
+        Ok((query.id.clone(), tokio::spawn(query.finish())))
+    }
+
+    /// Reads only the first rows. The query then lives on, and needs its spool for the rest.
+    pub async fn half_read(&self, sql: &str) -> Result<Query> {
+        let mut query = self.submit(sql).await?;
+        while query.rows.is_empty() {
+            ensure!(query.advance().await?, "the query has no rows");
+        }
+        Ok(query)
+    }
+
+    pub async fn info(&self, id: &str) -> Result<Value> {
+        self.send(self.http.get(format!("{}/v1/query/{id}", self.url))).await
+    }
+
+    pub async fn tasks(&self, id: &str) -> Result<Vec<Task>> {
+        // Releases differ in how they nest the stages.
+        fn collect(value: &Value, tasks: &mut Vec<Task>) {
+            match value {
+                Value::Object(fields) if let Some(status) = fields.get("taskStatus") => {
+                    tasks.push(Task {
+                        id: text(&status["taskId"]),
+                        node: text(&status["nodeId"]),
+                        state: text(&status["state"]),
+                    });
+                }
+                Value::Object(fields) => fields.values().for_each(|field| collect(field, tasks)),
+                Value::Array(items) => items.iter().for_each(|item| collect(item, tasks)),
+                _ => {}
+            }
+        }
+        let mut tasks = Vec::new();
+        collect(&self.info(id).await?, &mut tasks);
+        Ok(tasks)
+    }
+
+    /// The tasks that are second or later attempts.
+    pub async fn retries(&self, id: &str) -> Result<usize> {
+        Ok(self.tasks(id).await?.iter().filter(|task| !task.id.ends_with(".0")).count())
+    }
+
+    /// Waits until a worker is running a task of the query, and names it.
+    pub async fn busy_worker(&self, id: &str, but_for: &[String]) -> Result<String> {
+        let busy = async || {
+            let mut tasks = self.tasks(id).await?.into_iter();
+            let task = tasks.find(|task| {
+                task.state == "RUNNING" && task.node.contains("-worker-") && !but_for.contains(&task.node)
+            });
+            Ok(task.context("none is running")?.node)
+        };
+        eventually(180, "a task to run", busy).await
+    }
+}
+
+impl Query {
+    /// Tells whether there is more.
+    async fn advance(&mut self) -> Result<bool> {
+        let Some(next) = &self.next else { return Ok(false) };
+        // As real clients do, try again for a while when the coordinator does not answer.
+        let mut attempts = 0;
+        let mut reply = loop {
+            match self.trino.send(self.trino.http.get(next)).await {
+                Err(_) if attempts < 5 => attempts += 1,
+                reply => break reply?,
+            }
+            pause(0.5).await;
+        };
+        if !reply["error"].is_null() {
+            bail!("query {} failed with {}: {}", self.id, reply["error"]["errorName"], reply["error"]["message"]);
+        }
+        self.rows.append(reply["data"].as_array_mut().unwrap_or(&mut Vec::new()));
+        (self.next, self.took) = (reply["nextUri"].as_str().map(String::from), self.started.elapsed());
+        Ok(self.next.is_some())
+    }
+
+    pub async fn finish(mut self) -> Result<Self> {
+        while self.advance().await? {}
+        Ok(self)
+    }
+}
