@@ -10,8 +10,6 @@ export LAB_CACHE LAB_STATE AWS_EC2_METADATA_DISABLED=true
 
 NODE_IP=10.244.0.1
 PAUSE_IMAGE=lab.test/pause:1
-# Named after the state, so that one lab's `down` leaves another's containers alone.
-CGROUP=querycluster-$(sha256sum <<<"$LAB_STATE" | cut -c1-12)
 # Only the lab's own /run has this file. It holds the state's path.
 INSIDE_MARK=/run/querycluster-lab
 

@@ -8,11 +8,17 @@ need_outside down
 need_root
 
 is_down() { ! is_up; }
+
+# All labs put their containers under k8s.io, so go by the ids in this lab's state.
 remove_cgroups() {
-  local group
-  for group in /sys/fs/cgroup/{,*/}"$CGROUP"; do
-    [[ ! -d $group ]] || find "$group" -depth -type d -delete || return
+  local task group
+  shopt -s nullglob
+  for task in "$LAB_STATE"/containerd/io.containerd.runtime.v2.task/k8s.io/*; do
+    for group in /sys/fs/cgroup/{,*/}k8s.io/"${task##*/}"; do
+      [[ ! -d $group ]] || rmdir "$group" || return
+    done
   done
+  rmdir /sys/fs/cgroup/{,*/}k8s.io 2>/dev/null || true
 }
 
 if pid=$(live_pid "$LAB_STATE/init.pid"); then

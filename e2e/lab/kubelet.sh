@@ -49,7 +49,6 @@ podLogsDir: "$PWD/log/pods"
 volumePluginDir: "$PWD/volume-plugins"
 # The machine is not the kubelet's to manage.
 cgroupDriver: cgroupfs
-cgroupRoot: /$CGROUP
 cgroupsPerQOS: false
 enforceNodeAllocatable: []
 failSwapOn: false
