@@ -168,7 +168,7 @@ impl Azure {
 pub struct Volume {
     /// The size of the claim CLUSTER-spool, such as 100Gi. It can grow, but not shrink.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub size: Option<Scalar>,
+    pub size: Option<IntOrText>,
     /// The class of that claim. Default: the default class.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub storage_class_name: Option<ObjectName>,
@@ -222,7 +222,7 @@ impl Exchange {
             return Err(Invalid::new(format!("{}.{field}", store.field()), "write the path without . and .. parts"));
         }
         if let Store::Volume(Volume { size: Some(size), .. }) = &store
-            && quantity_at("spec.exchange.volume.size", &size.0)? < 1e6
+            && quantity_at("spec.exchange.volume.size", size.text())? < 1e6
         {
             return Err(Invalid::new("spec.exchange.volume.size", "is under a megabyte; add a unit, as in 100Gi"));
         }

@@ -41,7 +41,7 @@ pub struct Spec {
     #[serde(default)]
     pub engine: Engine,
     /// The engine's release, such as "484". It selects the property names, and the default image.
-    pub version: Version,
+    pub version: IntOrText,
     /// An image with the layout of the engine's official one. Default: trinodb/trino:VERSION.
     pub image: Option<Image>,
     /// Entries of config.properties for every role. They win over generated ones.
@@ -91,17 +91,17 @@ pub struct Spec {
 pub struct Retry {
     /// Task retries the tasks that failed, Query the whole query, None nothing. Default: Task.
     pub policy: RetryPolicy,
-    /// How many times one task, or one query, is retried. Default: 10.
+    /// How many times one task, or one query, is retried. Default: 20 for Task, 10 for Query.
     #[schemars(range(min = 0, max = 126))]
     pub attempts: Option<i32>,
-    /// The pause before the first retry. Default: 200ms for Task, 2s for Query.
+    /// The pause before the first retry. Default: 200ms for Task, 5s for Query.
     pub initial_delay: Option<Duration>,
-    /// The longest pause before a retry. Default: 30s, or initialDelay if that is longer.
+    /// The longest pause before a retry. Default: 1s for Task, 30s for Query, or initialDelay if that is longer.
     pub max_delay: Option<Duration>,
     /// Each pause is this many times the one before. Default: 2.
     #[schemars(range(min = 1, max = 100))]
     pub delay_factor: Option<f64>,
-    /// How long requests to a worker may fail before its tasks are retried. At least 1s. Default: 2s.
+    /// How long requests to a worker may fail before its tasks are retried. Default, and least: 1s.
     pub worker_lost_after: Option<Duration>,
 }
 

@@ -176,11 +176,17 @@ impl TryFrom<Value> for Scalar {
 
 pub type Properties = BTreeMap<String, Scalar>;
 
-/// An engine's release.
+/// A whole number or a string, kept as text. Unlike a bare [`Scalar`], CEL rules can see it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Version(pub Scalar);
+pub struct IntOrText(Scalar);
 
-schema!(Version, json_schema!({"x-kubernetes-int-or-string": true}));
+impl IntOrText {
+    pub fn text(&self) -> &str {
+        self.0.0.trim()
+    }
+}
+
+schema!(IntOrText, json_schema!({"x-kubernetes-int-or-string": true}));
 
 /// A length of time in Go's syntax.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -9,6 +9,7 @@ mod execute;
 mod lookups;
 mod observe;
 pub mod plan;
+mod probes;
 mod reconcile;
 mod stored;
 mod views;
@@ -44,6 +45,7 @@ pub struct Settings {
     pub max_jobs: usize,
     /// How many clusters may be reconciled at once, which bounds the load on the API server.
     pub concurrency: u16,
+    pub listen: Option<std::net::SocketAddr>,
 }
 
 type Triggers = mpsc::UnboundedSender<ObjectRef<Stored>>;
@@ -62,10 +64,13 @@ struct Context {
 
 /// Runs for good.
 pub async fn run(client: Client, settings: Settings) -> anyhow::Result<()> {
+    let (clusters, writer) = reflector::store();
+    if let Some(address) = settings.listen {
+        probes::serve(address, clusters.clone()).await?;
+    }
     let (triggers, triggered) = mpsc::unbounded();
     let (children, lookups) =
         tokio::join!(children::Children::watch(&client, &triggers), lookups::Lookups::watch(&client, &triggers));
-    let (clusters, writer) = reflector::store();
     let clusters_seen = children::Progress::default();
     let seen = clusters_seen.clone();
     let changes = watcher(Api::<Stored>::all(client.clone()), watcher::Config::default())

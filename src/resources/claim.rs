@@ -8,7 +8,7 @@ use crate::api::{Cluster, Store};
 /// Its label [`labels::CLUSTER_UID`] stays that of the cluster that created it.
 pub fn claim(cluster: &Cluster) -> Option<Manifest> {
     let Some(Store::Volume(volume)) = &cluster.store else { return None };
-    let requests = Some([("storage".into(), Quantity(volume.size.clone()?.0))].into());
+    let requests = Some([("storage".into(), Quantity(volume.size.as_ref()?.text().into()))].into());
     let mut metadata =
         labels::metadata(cluster, volume.claim(&cluster.id.name), labels::of_component(cluster, "spool"));
     metadata.owner_references = None;

@@ -439,7 +439,7 @@ spec:
                           rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)$')
                       size:
                         description: The size of the claim CLUSTER-spool, such as 100Gi. It can grow, but not shrink.
-                        x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-int-or-string: true
                       storageClassName:
                         description: "The class of that claim. Default: the default class."
                         maxLength: 253

@@ -32,6 +32,16 @@ spec:
             - {{ printf "--image=%s" (include "querycluster.image" .) | quote }}
             - --max-jobs={{ .Values.maxJobs }}
             - --concurrency={{ .Values.concurrency }}
+            - --listen=0.0.0.0:8080
+          ports:
+            - {name: http, containerPort: 8080}
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 2
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            timeoutSeconds: 5
+            failureThreshold: 6
           resources: {{- toYaml .Values.resources | nindent 12 }}
           securityContext:
             allowPrivilegeEscalation: false

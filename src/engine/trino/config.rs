@@ -102,7 +102,7 @@ fn retries(file: &mut PropertiesFile, cluster: &Cluster) -> Result<(), Invalid> 
 }
 
 fn failure_detection(file: &mut PropertiesFile, cluster: &Cluster, release: u32) -> Result<(), Invalid> {
-    let lost_after = cluster.spec.retry.worker_lost_after.unwrap_or(Duration::seconds(2));
+    let lost_after = cluster.spec.retry.worker_lost_after.unwrap_or(Duration::seconds(1));
     if lost_after < Duration::seconds(1) {
         return Err(Invalid::new("spec.retry.workerLostAfter", "must be at least 1s, which is Trino's limit"));
     }
@@ -112,7 +112,8 @@ fn failure_detection(file: &mut PropertiesFile, cluster: &Cluster, release: u32)
     let mut clients = vec!["scheduler", "node-manager"];
     if release < 477 {
         clients.push("failure-detector");
-        file.set("failure-detector.threshold", 0.02);
+        // Three missed heartbeats keep new tasks off a worker, and one that recovers is back in seconds.
+        file.set("failure-detector.exponential-decay-seconds", 10);
     }
     for client in clients {
         file.set(&format!("{client}.http-client.connect-timeout"), connect.min(Duration::seconds(5)));

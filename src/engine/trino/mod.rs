@@ -28,7 +28,7 @@ fn parse_release(version: &str) -> Option<u32> {
 }
 
 pub(super) fn process(cluster: &Cluster, pool: &Pool) -> Result<Process, Invalid> {
-    let version = cluster.spec.version.0.0.trim();
+    let version = cluster.spec.version.text();
     let is_tag = version.len() < 64 && version.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
     let release = parse_release(version).filter(|release| is_tag && *release >= OLDEST_RELEASE).ok_or_else(|| {
         Invalid::new(
