@@ -18,7 +18,7 @@ LAB_TESTS := cargo test $(CARGO_FLAGS) $(IN_LAB) --test lab --
 
 export AWS_EC2_METADATA_DISABLED := true
 export RUST_LIB_BACKTRACE := 0
-export TRINO KEEP
+export TRINO STORES KEEP
 export QUERYCLUSTER := $(CURDIR)/dist/querycluster
 export QUERYCLUSTER_IMAGE := $(IMAGE)
 export QUERYCLUSTER_ARCHIVE := $(abspath $(ARCHIVE))
@@ -60,9 +60,13 @@ test: can-run-lab lint unit ## All that CI runs.
 	$(MAKE) image PROFILE=dev
 	e2e/with-lab $(LAB_TESTS) api:: story:: --test-threads 4
 
+test-all: test ## Adds every store, the faults, the newest Trino and the soak, on the release build.
+	$(MAKE) lab-test ONLY="stores:: spooling:: engine:: --skip to_ozone" STORES="seaweedfs azurite gcs hdfs ozone"
+	$(MAKE) lab-test ONLY="soak:: story::on_s3 engine:: to_ozone" STORES=ozone TRINO=$(NEWEST)
+
 lab-test: can-run-lab image ## Runs the lab's tests whose names hold one of the words in ONLY.
 	e2e/with-lab $(LAB_TESTS) $(ONLY) --test-threads 4
 
 bench: can-run-lab image ## BENCH=sweep or BENCH=recovery. The last line is JSON.
-	cargo build $(CARGO_FLAGS) --release --bin bench
-	@e2e/with-lab e2e/lab/lab exec $(TARGET)/release/bench $(BENCH)
+	cargo build $(CARGO_FLAGS) --bin bench
+	@e2e/with-lab e2e/lab/lab exec $(TARGET)/debug/bench $(BENCH)

@@ -1,7 +1,6 @@
 //! A `QueryCluster` in the lab.
 
 use serde_json::{Value, json};
-use tokio::sync::{Mutex, MutexGuard};
 
 use crate::{
     Context, Result, ensure, eventually,
@@ -23,8 +22,9 @@ pub fn example(name: &str, spec: Value) -> Result<Value> {
     if name == "minio" {
         manifest["spec"]["exchange"]["s3"]["endpoint"] = json!(MINIO);
     }
-    // Without the second compiler, three JVMs start in seconds on two cores.
-    let role = json!({"resources": {"limits": {"memory": "3Gi"}}, "jvmOptions": ["-XX:TieredStopAtLevel=1"]});
+    // Without the second compiler and the verifier, three JVMs start in seconds on two cores.
+    let role =
+        json!({"resources": {"limits": {"memory": "3Gi"}}, "jvmOptions": ["-XX:TieredStopAtLevel=1", "-Xverify:none"]});
     let lab = json!({"version": setting("TRINO"), "coordinator": role, "workers": role, "trino": {"catalogs": warehouse::catalogs()}});
     merge(&mut manifest["spec"], &lab);
     merge(&mut manifest["spec"], &spec);
@@ -40,16 +40,11 @@ pub fn without_engine(namespace: &Namespace, spec: Value) -> Result<Value> {
     Ok(manifest)
 }
 
-/// Scenarios with real engines take turns, since each needs the whole machine.
-pub async fn engine_turn() -> MutexGuard<'static, ()> {
-    static TURN: Mutex<()> = Mutex::const_new(());
-    TURN.lock().await
-}
-
 pub struct Cluster {
     pub namespace: Namespace,
     pub name: String,
     pub uid: String,
+    pub has_passwords: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -65,9 +60,6 @@ pub struct Pod {
 /// Even a scenario that fails leaves no engine running under the next.
 impl Drop for Cluster {
     fn drop(&mut self) {
-        if std::env::var("KEEP").is_ok_and(|keep| !keep.is_empty()) {
-            return;
-        }
         let delete = ["-n", &self.namespace.name, "delete", "qc", &self.name, "--wait=false", "--ignore-not-found"];
         let _ = std::process::Command::new("kubectl").args(delete).output();
     }
@@ -78,7 +70,7 @@ impl Cluster {
         namespace.apply(manifest).await?;
         let name = text(&manifest["metadata"]["name"]);
         let uid = text(&namespace.get(&format!("queryclusters/{name}")).await?["metadata"]["uid"]);
-        Ok(Self { namespace: namespace.clone(), name, uid })
+        Ok(Self { namespace: namespace.clone(), name, uid, has_passwords: false })
     }
 
     /// The MinIO example in a new namespace, ready for queries on the warehouse's tables.
@@ -163,7 +155,9 @@ impl Cluster {
     }
 
     pub fn trino(&self) -> Trino {
-        Trino::at(&format!("http://{}.{}.svc.cluster.local:8080", self.name, self.namespace.name))
+        let mut trino = Trino::at(&format!("http://{}.{}.svc.cluster.local:8080", self.name, self.namespace.name));
+        trino.has_password = self.has_passwords;
+        trino
     }
 
     /// The last root that status has recorded.

@@ -3,6 +3,7 @@
 use crate::{
     Context, Result,
     cluster::{Cluster, Pod},
+    ensure, eventually,
     shell::{check, command, run},
 };
 
@@ -18,7 +19,7 @@ pub enum Fault {
     ShortNotice,
 }
 
-pub const SHORT_NOTICE_SECONDS: u64 = 3;
+pub const SHORT_NOTICE_SECONDS: u64 = 12;
 
 /// Sends a signal to the engine's process.
 pub async fn signal(pod: &Pod, signal: &str) -> Result<()> {
@@ -28,6 +29,24 @@ pub async fn signal(pod: &Pod, signal: &str) -> Result<()> {
 impl Cluster {
     pub async fn worker(&self, name: &str) -> Result<Pod> {
         self.pods("worker").await?.into_iter().find(|pod| pod.name == name).context("there is no such worker")
+    }
+
+    /// Waits until the process has gone, and every engine pod is ready without it.
+    pub async fn replaced(&self, old: &Pod) -> Result<()> {
+        let replaced = async || {
+            let pods = [self.pods("coordinator").await?, self.pods("worker").await?].concat();
+            ensure!(pods.iter().all(|pod| pod.ready && pod.container != old.container), "{pods:?}");
+            self.condition(0, "Ready", "Running").await.map(drop)
+        };
+        eventually(240, &format!("{} to be replaced", old.name), replaced).await
+    }
+
+    /// As a node drain does, within the disruption budget.
+    pub async fn evict(&self, pod: &Pod) -> Result<()> {
+        let eviction =
+            serde_json::json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": pod.name}});
+        let create = format!("create --raw /api/v1/namespaces/{}/pods/{}/eviction -f -", self.namespace.name, pod.name);
+        self.namespace.kubectl_with(&create, &eviction).await.map(drop)
     }
 
     pub async fn inflict(&self, fault: Fault, pod: &Pod) -> Result<()> {

@@ -81,6 +81,13 @@ impl Namespace {
         self.apply(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": data})).await
     }
 
+    /// A Secret's values, in the order of their keys.
+    pub async fn secret_values(&self, name: &str) -> Result<Vec<String>> {
+        let mut kubectl = command(&format!("kubectl -n {} get secret {name} -o", self.name));
+        let values = check(kubectl.arg("go-template={{range .data}}{{base64decode . | println}}{{end}}"), "").await?;
+        Ok(values.lines().map(String::from).collect())
+    }
+
     /// `path` is as in `pods/name` or `pods?labelSelector=a=b`. Null if there is no such object.
     pub async fn get(&self, path: &str) -> Result<Value> {
         let group = match path.split(['/', '?']).next() {

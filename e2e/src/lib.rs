@@ -3,6 +3,7 @@
 pub mod cluster;
 pub mod faults;
 pub mod kubernetes;
+pub mod proxy;
 pub mod shell;
 pub mod spool;
 pub mod story;

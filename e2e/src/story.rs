@@ -48,7 +48,7 @@ pub async fn tell(name: &str, spec: Value) -> Result<Cluster> {
     .await?;
 
     step("Kill a worker in the middle of a query", async || {
-        let (id, running) = trino.spawn(&warehouse::slow(40)).await?;
+        let (id, running) = trino.spawn(&warehouse::slow(10)).await?;
         let victim = cluster.worker(&trino.busy_worker(&id, &[]).await?).await?;
         cluster.inflict(Fault::Deleted, &victim).await?;
         let query = running.await??;
@@ -64,12 +64,7 @@ pub async fn tell(name: &str, spec: Value) -> Result<Cluster> {
         let (id, coordinator) = (query.id.clone(), cluster.coordinator().await?);
         cluster.inflict(Fault::Killed, &coordinator).await?;
         ensure!(query.finish().await.is_err(), "the query outlived its coordinator");
-        let restarted = async || {
-            cluster.coordinator().await.and_then(|pod| {
-                anyhow::Context::context((pod.restarts > coordinator.restarts).then_some(()), "not yet")
-            })
-        };
-        eventually(60, "the coordinator to restart", restarted).await?;
+        cluster.replaced(&coordinator).await?;
         cluster.ready().await?;
         let left = spool.of_query(&id).await?;
         ensure!(!left.is_empty(), "no file was left, so the fault missed");

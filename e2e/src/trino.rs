@@ -2,16 +2,28 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use axum::response::IntoResponse;
+use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
-use crate::{Context, Result, bail, ensure, eventually, kubernetes::text, pause};
+use crate::{
+    Context, Result, bail, ensure, eventually,
+    kubernetes::text,
+    pause,
+    proxy::{Call, Proxy},
+};
+
+pub const PASSWORD: &str = "password";
+/// [`PASSWORD`] as Trino's password file holds it.
+pub const PASSWORD_HASH: &str = "1000:00112233:1486b8bfc97a7ff52d4f698d1bd989b28999dcf294ab64a5312e457e018b65d9c8c260800bd71409a6341b6718d69985510129139b9cac5ed036497ca9051fa1";
 
 #[derive(Clone)]
 pub struct Trino {
     pub url: String,
     http: reqwest::Client,
     user: String,
+    /// Logs in as if through a proxy that has ended TLS.
+    pub has_password: bool,
 }
 
 pub struct Query {
@@ -39,10 +51,22 @@ impl Trino {
             .timeout(Duration::from_secs(90))
             .connect_timeout(Duration::from_secs(45))
             .pool_max_idle_per_host(0);
-        Self { url: url.into(), http: http.build().expect("the settings are valid"), user: "lab".into() }
+        Self {
+            url: url.into(),
+            http: http.build().expect("the settings are valid"),
+            user: "lab".into(),
+            has_password: false,
+        }
     }
 
-    async fn send(&self, request: reqwest::RequestBuilder) -> Result<Value> {
+    pub fn as_user(self, user: &str) -> Self {
+        Self { user: user.into(), ..self }
+    }
+
+    async fn send(&self, mut request: reqwest::RequestBuilder) -> Result<Value> {
+        if self.has_password {
+            request = request.basic_auth(&self.user, Some(PASSWORD)).header("X-Forwarded-Proto", "https");
+        }
         Ok(request.header("X-Trino-User", &self.user).send().await?.error_for_status()?.json().await?)
     }
 
@@ -74,6 +98,16 @@ impl Trino {
 
     pub async fn info(&self, id: &str) -> Result<Value> {
         self.send(self.http.get(format!("{}/v1/query/{id}", self.url))).await
+    }
+
+    pub async fn cancel(&self, id: &str) -> Result<()> {
+        self.http
+            .delete(format!("{}/v1/query/{id}", self.url))
+            .header("X-Trino-User", &self.user)
+            .send()
+            .await?
+            .error_for_status()?;
+        Ok(())
     }
 
     pub async fn tasks(&self, id: &str) -> Result<Vec<Task>> {
@@ -118,11 +152,12 @@ impl Trino {
 impl Query {
     /// Tells whether there is more.
     async fn advance(&mut self) -> Result<bool> {
-        let Some(next) = &self.next else { return Ok(false) };
+        let Some((_, path)) = self.next.as_ref().and_then(|next| next.split_once("/v1/")) else { return Ok(false) };
+        let next = format!("{}/v1/{path}", self.trino.url);
         // As real clients do, try again for a while when the coordinator does not answer.
         let mut attempts = 0;
         let mut reply = loop {
-            match self.trino.send(self.trino.http.get(next)).await {
+            match self.trino.send(self.trino.http.get(&next)).await {
                 Err(_) if attempts < 5 => attempts += 1,
                 reply => break reply?,
             }
@@ -140,4 +175,23 @@ impl Query {
         while self.advance().await? {}
         Ok(self)
     }
+}
+
+/// The one query that [`fake_coordinator`] knows.
+pub const LIVE_QUERY: &str = "20260101_000000_00001_alive";
+
+/// Answers as a Trino that has just started. For work on stores, where a JVM would only take the CPU.
+pub async fn fake_coordinator(environment: &str) -> Result<Proxy> {
+    let info = json!({"environment": environment, "coordinator": true, "starting": false, "nodeVersion": {"version": "434"}, "uptime": "0.00s"});
+    Proxy::start("", move |call: Call| {
+        std::future::ready(match call.target.as_str() {
+            "/v1/info" => info.to_string().into_response(),
+            "/v1/query" => "[]".into_response(),
+            query if query.contains(LIVE_QUERY) => {
+                json!({"queryId": LIVE_QUERY, "state": "RUNNING"}).to_string().into_response()
+            }
+            _ => http::StatusCode::GONE.into_response(),
+        })
+    })
+    .await
 }

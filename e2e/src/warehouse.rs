@@ -23,7 +23,7 @@ pub const WIDE: &str = "SELECT partkey, count(*), sum(quantity) FROM hive.lab.li
 /// Takes a fraction of a second, and still spools.
 pub const SMALL: &str = "SELECT orderpriority, count(*) FROM hive.lab.orders WHERE orderkey <= 60000 GROUP BY 1";
 
-/// Has tasks that run for about `factor` tenths of a second.
+/// Has a few long tasks, whose time grows with `factor`.
 pub fn slow(factor: u32) -> String {
     format!(
         "SELECT 1, count(*) / {factor}, sum(quantity) / {factor} FROM hive.lab.lineitem CROSS JOIN UNNEST(sequence(1, {factor})) t(n) \
@@ -78,8 +78,10 @@ pub fn catalogs() -> Value {
 
 /// The tables outlast the cluster that loads them.
 pub async fn load(trino: &Trino) -> Result<()> {
-    if s5cmd("ls s3://warehouse", "").await.is_err() {
-        s5cmd("mb s3://warehouse", "").await.ok();
+    static ONE_AT_A_TIME: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+    let _turn = ONE_AT_A_TIME.lock().await;
+    if !s5cmd("ls", "").await?.contains("s3://warehouse") {
+        s5cmd("mb s3://warehouse", "").await?;
     }
     for sql in [
         "CREATE SCHEMA IF NOT EXISTS hive.lab",

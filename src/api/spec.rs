@@ -91,7 +91,7 @@ pub struct Spec {
 pub struct Retry {
     /// Task retries the tasks that failed, Query the whole query, None nothing. Default: Task.
     pub policy: RetryPolicy,
-    /// How many times one task, or one query, is retried. Default: 20 for Task, 10 for Query.
+    /// How many times one task, or one query, is retried. Default: 30 for Task, 10 for Query.
     #[schemars(range(min = 0, max = 126))]
     pub attempts: Option<i32>,
     /// The pause before the first retry. Default: 200ms for Task, 5s for Query.

@@ -211,7 +211,8 @@ impl FromStr for Duration {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parsed = kube::core::Duration::from_str(text).ok().filter(|parsed| !parsed.is_negative());
+        let parsed =
+            kube::core::Duration::from_str(text).ok().filter(|parsed| !parsed.is_negative() && !text.is_empty());
         let length = std::time::Duration::from(parsed.ok_or(DURATION_HELP)?);
         match SignedDuration::try_from(length) {
             Ok(length) if length.as_hours() <= 8760 => Ok(Self(length)),

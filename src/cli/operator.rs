@@ -24,8 +24,12 @@ pub struct Arguments {
 impl Arguments {
     pub async fn run(self) -> anyhow::Result<()> {
         let client = kube::Client::try_default().await.context("cannot find a Kubernetes cluster; set KUBECONFIG")?;
-        let settings =
-            controller::Settings { image: self.image, max_jobs: self.max_jobs.into(), concurrency: self.concurrency, listen: self.listen };
+        let settings = controller::Settings {
+            image: self.image,
+            max_jobs: self.max_jobs.into(),
+            concurrency: self.concurrency,
+            listen: self.listen,
+        };
         // A pass may be cut short anywhere, so there is nothing to finish first.
         let mut terminate = signal(SignalKind::terminate())?;
         tokio::select! {

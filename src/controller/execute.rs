@@ -83,7 +83,7 @@ impl Executor<'_> {
             Action::Create(manifest) | Action::Apply(manifest, _) => (manifest.kind, manifest.name()),
             Action::Patch(target, _) | Action::Delete(target) => (target.kind, &*target.name),
         };
-        tracing::info!("{action}");
+        tracing::info!(cluster = self.id.name, namespace = self.id.namespace, "{action}");
         let (api, failed) = (self.api(kind), Error::about(format!("cannot {action}")));
         let written = match action {
             Action::Require(_) => None,

@@ -16,7 +16,8 @@ pub async fn serve(address: SocketAddr, clusters: Store<Stored>) -> anyhow::Resu
         _ => StatusCode::SERVICE_UNAVAILABLE,
     };
     let routes = Router::new().route("/healthz", get(async || StatusCode::OK)).route("/readyz", get(ready));
-    let listener = tokio::net::TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+    let listener =
+        tokio::net::TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
     tokio::spawn(axum::serve(listener, routes).into_future());
     Ok(())
 }

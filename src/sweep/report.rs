@@ -78,7 +78,9 @@ impl Report {
     /// How long until the youngest file of a dead query is old enough to delete.
     pub fn wait_for_young(&self, min_age: SignedDuration) -> Option<SignedDuration> {
         let dead = self.queries.iter().filter(|query| matches!(query.verdict, Verdict::Dead(_)));
-        dead.map(|query| min_age.saturating_sub(query.last_write)).filter(SignedDuration::is_positive).max()
+        dead.map(|query| min_age.saturating_sub(query.last_write.max(SignedDuration::ZERO)))
+            .filter(SignedDuration::is_positive)
+            .max()
     }
 
     pub fn summary(&self) -> Summary {

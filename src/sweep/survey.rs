@@ -63,7 +63,8 @@ impl Survey {
                 let index = self.index_of(query);
                 let seen = &mut self.queries[index];
                 seen.last_write = seen.last_write.min(age);
-                if age < sweep.min_age {
+                // The clock was read before the listing, so an age can be below zero.
+                if age.max(SignedDuration::ZERO) < sweep.min_age {
                     seen.young += tally(&entry);
                 } else {
                     seen.old += tally(&entry);

@@ -481,7 +481,7 @@ spec:
                 description: What is retried, and how soon.
                 properties:
                   attempts:
-                    description: "How many times one task, or one query, is retried. Default: 10."
+                    description: "How many times one task, or one query, is retried. Default: 30 for Task, 10 for Query."
                     format: int32
                     maximum: 126.0
                     minimum: 0.0
@@ -493,14 +493,14 @@ spec:
                     minimum: 1.0
                     type: number
                   initialDelay:
-                    description: "The pause before the first retry. Default: 200ms for Task, 2s for Query."
+                    description: "The pause before the first retry. Default: 200ms for Task, 5s for Query."
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
                     - message: give a number and a unit, such as 90s, 5m or 1h30m; a day is 24h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   maxDelay:
-                    description: "The longest pause before a retry. Default: 30s, or initialDelay if that is longer."
+                    description: "The longest pause before a retry. Default: 1s for Task, 30s for Query, or initialDelay if that is longer."
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -520,7 +520,7 @@ spec:
                     - none
                     type: string
                   workerLostAfter:
-                    description: "How long requests to a worker may fail before its tasks are retried. At least 1s. Default: 2s."
+                    description: "How long requests to a worker may fail before its tasks are retried. Default, and least: 1s."
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:

@@ -1,1 +1,28 @@
-fn main() {}
+//! Scenarios on the lab's real node. The Makefile picks them by module.
+
+/// The operator against the API server, with real Jobs and stores but no engine.
+mod api {
+    mod admission;
+    mod children;
+    mod deletion;
+    mod roots;
+    mod storage;
+}
+/// Every backend, through the command line.
+mod stores {
+    pub mod backends;
+    mod conformance;
+    mod s3;
+}
+/// Queries on a real Trino, while things happen to it.
+mod engine {
+    mod drain;
+    mod limits;
+    pub mod locked;
+    mod rollout;
+    mod safety;
+    mod scale;
+}
+mod soak;
+mod spooling;
+mod story;

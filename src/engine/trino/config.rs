@@ -53,10 +53,10 @@ pub fn coordinator_url(cluster: &Cluster) -> String {
     format!("http://{}.{}.svc:{PORT}", cluster.id.name, cluster.id.namespace)
 }
 
-/// A leaving worker waits this long before it looks for tasks, and again after the last one. It
-/// must outlast the coordinator's view of it, unless a task that comes late can be retried.
+/// A leaving worker waits this long before it looks for tasks, and again after the last one. The
+/// coordinator sends it tasks for up to 10 seconds, and for 5 more without task retries.
 pub(super) fn shutdown_grace(cluster: &Cluster) -> Duration {
-    Duration::seconds(if cluster.spec.retry.policy == RetryPolicy::Task { 6 } else { 17 })
+    Duration::seconds(if cluster.spec.retry.policy == RetryPolicy::Task { 11 } else { 16 })
 }
 
 fn coordinator(file: &mut PropertiesFile, cluster: &Cluster, release: u32, heap: u64) -> Result<(), Invalid> {
@@ -83,7 +83,7 @@ fn coordinator(file: &mut PropertiesFile, cluster: &Cluster, release: u32, heap:
 fn retries(file: &mut PropertiesFile, cluster: &Cluster) -> Result<(), Invalid> {
     let retry = &cluster.spec.retry;
     let (attempts_key, attempts, initial, longest) = match retry.policy {
-        RetryPolicy::Task => ("task-retry-attempts-per-task", 20, Duration::millis(200), Duration::seconds(1)),
+        RetryPolicy::Task => ("task-retry-attempts-per-task", 30, Duration::millis(200), Duration::seconds(1)),
         _ => ("query-retry-attempts", 10, Duration::seconds(5), Duration::seconds(30)),
     };
     let initial = retry.initial_delay.unwrap_or(initial.min(retry.max_delay.unwrap_or(initial)));
@@ -112,8 +112,8 @@ fn failure_detection(file: &mut PropertiesFile, cluster: &Cluster, release: u32)
     let mut clients = vec!["scheduler", "node-manager"];
     if release < 477 {
         clients.push("failure-detector");
-        // Three missed heartbeats keep new tasks off a worker, and one that recovers is back in seconds.
-        file.set("failure-detector.exponential-decay-seconds", 10);
+        // Three missed heartbeats keep new tasks off a worker, where the default takes thirteen.
+        file.set("failure-detector.threshold", 0.02);
     }
     for client in clients {
         file.set(&format!("{client}.http-client.connect-timeout"), connect.min(Duration::seconds(5)));

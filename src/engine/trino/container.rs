@@ -33,6 +33,7 @@ pub(super) fn base(cluster: &Cluster, pool: &Pool, release: u32, image: String) 
     if pool.role == Role::Worker {
         env.push(secret_variable("INTERNAL_TOKEN", &secret, Signing::of(release).token_key()));
         env.push(variable("COORDINATOR_URL", coordinator_url(cluster)));
+        env.push(variable("SHUTDOWN_GRACE_SECONDS", shutdown_grace(cluster).0.as_secs()));
         let drain = LifecycleHandler { exec: bash(include_str!("drain.sh")), ..Default::default() };
         lifecycle = Some(Lifecycle { pre_stop: Some(drain), ..Default::default() });
         grace_seconds = pool.drain_timeout.0.as_secs() + 2 * shutdown_grace(cluster).0.as_secs();

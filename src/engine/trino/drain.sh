@@ -1,18 +1,21 @@
 #!/bin/bash
 # A worker's preStop hook. Trino does not drain on SIGTERM, so this asks it to, and waits.
 # Trino exits when its tasks are done, which ends this script too.
-call() { curl --silent --fail --noproxy '*' --max-time 10 --output /dev/null "$@"; }
-worker=http://localhost:8080/v1/info/state
-
+call() { curl --silent --fail --noproxy '*' --max-time 10 "$@"; }
 # The token goes through a pipe, to stay out of the list of processes.
-printf 'X-Trino-Internal-Bearer: %s\n' "$INTERNAL_TOKEN" |
-  call --header @- --header 'Content-Type: application/json' --request PUT --data '"SHUTTING_DOWN"' "$worker" ||
-  exit 0 # It has not started, so it has no tasks.
+worker() { printf 'X-Trino-Internal-Bearer: %s\n' "$INTERNAL_TOKEN" | call --header @- "http://localhost:8080/v1/$1" "${@:2}"; }
+is_idle() { tasks=$(worker 'task?summarize') && ! [[ $tasks =~ \"state\":\ ?\"(PLANNED|RUNNING|FLUSHING)\" ]]; }
 
-# Tasks of a coordinator that has gone are not worth waiting for. One that is only slow is.
-refusals=0
-while [ "$refusals" -lt 5 ]; do
-  call "$COORDINATOR_URL/v1/info"
+# A worker that refuses has not started, so it has no tasks.
+worker info/state --request PUT --header 'Content-Type: application/json' --data '"SHUTTING_DOWN"' || exit 0
+
+refusals=0 idle=true
+while ((refusals < 5)); do
+  # Tasks of a coordinator that has gone are not worth waiting for. One that is only slow is.
+  call --output /dev/null "$COORDINATOR_URL/v1/info"
   case $? in 6 | 7) refusals=$((refusals + 1)) ;; *) refusals=0 ;; esac
+  # Trino waits out its grace period twice. A worker that was idle all through the first need not.
+  $idle && is_idle || idle=false
+  if $idle && ((SECONDS > SHUTDOWN_GRACE_SECONDS)); then exit 0; fi
   sleep 1
 done

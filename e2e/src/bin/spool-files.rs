@@ -1,0 +1,16 @@
+//! `spool-files URL` writes a file for each key on standard input, then prints every key in the root.
+//! It is a process of its own since each store takes its settings from the environment.
+
+use futures::{StreamExt, TryStreamExt, stream};
+use querycluster::storage::{self, Kind};
+
+#[tokio::main]
+async fn main() -> e2e::Result<()> {
+    let store = storage::open(&std::env::args().nth(1).unwrap_or_default().parse()?).await?;
+    let keys: Vec<String> = std::io::stdin().lines().collect::<Result<_, _>>()?;
+    stream::iter(&keys).map(|key| store.write(key, b"data".to_vec())).buffer_unordered(8).try_collect::<()>().await?;
+    for entry in store.list("").try_concat().await?.iter().filter(|entry| entry.kind != Kind::Folder) {
+        println!("{}", entry.key);
+    }
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! With retries off, a query fails unless every worker that leaves finishes its tasks first.
+
+use e2e::{
+    Result,
+    cluster::{Cluster, Pod},
+    ensure, eventually,
+    warehouse::{self, WIDE},
+};
+use serde_json::json;
+
+use super::locked;
+
+async fn is_told_to_leave(pod: &Pod) -> Result<()> {
+    let state = reqwest::get(format!("http://{}:8080/v1/info/state", pod.address)).await?.text().await?;
+    Ok(ensure!(state.contains("SHUTTING_DOWN"), "{state}"))
+}
+
+/// The query's rows wait on the workers, so they have tasks until its client reads on.
+async fn drains(cluster: &Cluster, cause: impl AsyncFnOnce(&[Pod]) -> Result<()>) -> Result<()> {
+    cluster.ready().await?;
+    let mut workers = cluster.pods("worker").await?;
+    workers.retain(|pod| !pod.going);
+    let query = cluster.trino().half_read("SELECT orderkey, repeat(orderpriority, 40) FROM hive.lab.orders").await?;
+    cause(&workers).await?;
+    let leaving = async || {
+        let pods = cluster.pods("worker").await?;
+        let pod = pods.into_iter().find(|pod| pod.going && workers.iter().any(|old| old.name == pod.name));
+        let pod = e2e::Context::context(pod, "none is leaving")?;
+        is_told_to_leave(&pod).await.map(|()| pod)
+    };
+    let pod = eventually(240, "a worker to start draining", leaving).await?;
+    // Longer than a worker with no task takes to leave.
+    e2e::pause(25.0).await;
+    is_told_to_leave(&pod).await?;
+    assert_eq!(query.finish().await?.rows.len(), 1_500_000);
+    cluster.namespace.wait_until_gone(90, &format!("pods/{}", pod.name)).await
+}
+
+#[tokio::test]
+async fn workers_finish_their_tasks_under_passwords_and_rules_with_retries_off() -> Result<()> {
+    let cluster = locked::start("drain", json!({"retry": {"policy": "None"}, "exchange": null})).await?;
+    let (namespace, worker) = (&cluster.namespace, cluster.pods("worker").await?.remove(0));
+    let request =
+        reqwest::Client::new().put(format!("http://{}:8080/v1/info/state", worker.address)).json("SHUTTING_DOWN");
+    assert_eq!(
+        request.header("X-Trino-User", "admin").send().await?.status(),
+        403,
+        "a stranger may not shut a worker down"
+    );
+
+    drains(&cluster, async |workers| {
+        cluster.evict(&workers[0]).await?;
+        assert!(cluster.evict(&workers[1]).await.unwrap_err().to_string().contains("disruption budget"));
+        Ok(())
+    })
+    .await?;
+    drains(&cluster, async |_| namespace.kubectl("scale qc/analytics --replicas 1").await.map(drop)).await?;
+    drains(&cluster, async |_| cluster.edit(json!({"workers": {"properties": {"task.max-worker-threads": 6}}})).await)
+        .await?;
+    warehouse::check(&cluster.trino().query(WIDE).await?)?;
+    assert_eq!(cluster.coordinator().await?.restarts, 0);
+    Ok(())
+}

@@ -1,0 +1,78 @@
+use e2e::{
+    Result,
+    cluster::{Cluster, example},
+    faults::Fault,
+    kubernetes::{Namespace, text},
+    setting,
+};
+use serde_json::{Value, json};
+
+/// Needs no tables, which the two releases cannot share.
+const ROWS: &str = "SELECT orderkey, comment FROM tpch.sf1.orders WHERE orderkey <= 400000";
+
+async fn start(spec: Value) -> Result<Cluster> {
+    let namespace = Namespace::new("rollout").await?;
+    namespace.secret("splits", json!({"count": "2"})).await?;
+    let catalog = json!({"name": "tpch", "properties": {"connector.name": "tpch"}, "secretProperties": {"tpch.splits-per-node": {"name": "splits", "key": "count"}}});
+    let mut manifest = example("minio", json!({"workers": {"replicas": 1}, "trino": {"catalogs": [catalog]}}))?;
+    e2e::kubernetes::merge(&mut manifest["spec"], &spec);
+    let cluster = Cluster::apply(&namespace, &manifest).await?;
+    cluster.ready().await.map(|()| cluster)
+}
+
+#[tokio::test]
+async fn a_restart_of_the_coordinator_waits_for_queries() -> Result<()> {
+    let cluster = start(json!({})).await?;
+    let (namespace, coordinator) = (&cluster.namespace, cluster.coordinator().await?);
+    let query = cluster.trino().half_read(ROWS).await?;
+    let config = async || namespace.get("deployments/analytics-worker").await.map(|it| it["spec"]["template"].clone());
+    let old_config = config().await?;
+
+    // Trino would not start with this, so only a worker with the old config can become ready.
+    cluster.edit(json!({"properties": {"no-such-property": 1}})).await?;
+    let message = text(&cluster.condition(30, "Reconciling", "RolloutHeld").await?["message"]);
+    assert!(
+        message.contains("1 query") && message.contains(&text(&cluster.status().await?["rollout"]["until"])),
+        "{message}"
+    );
+    cluster.inflict(Fault::Deleted, &cluster.pods("worker").await?[0]).await?;
+    assert_eq!(cluster.trino().query("SELECT count(*) FROM tpch.tiny.nation").await?.rows, [json!([25])]);
+    assert_eq!(config().await?, old_config);
+    cluster.edit(json!({"properties": null})).await?;
+    cluster.ready().await?;
+
+    namespace.secret("splits", json!({"count": "3"})).await?;
+    cluster.condition(30, "Reconciling", "RolloutHeld").await?;
+    assert_eq!(cluster.coordinator().await?.container, coordinator.container);
+    assert_eq!(query.finish().await?.rows.len(), 100_000);
+    cluster.replaced(&coordinator).await?;
+    cluster.ready().await?;
+
+    // Told to go, a bad change takes the coordinator down. Reverting it waits for nothing.
+    let _doomed = cluster.trino().half_read(ROWS).await?;
+    cluster.edit(json!({"coordinator": {"properties": {"no-such-property": 1}}})).await?;
+    cluster.condition(30, "Reconciling", "RolloutHeld").await?;
+    cluster.annotate("roll-now", "1").await?;
+    cluster.condition(180, "Ready", "PodFailing").await?;
+    cluster.edit(json!({"coordinator": {"properties": null}})).await?;
+    cluster.ready().await
+}
+
+/// Under `TRINO=434` this changes only the image's name, which restarts just the same.
+#[tokio::test]
+async fn an_upgrade_goes_ahead_when_max_wait_is_over() -> Result<()> {
+    let cluster = start(json!({"version": 434, "rollout": {"maxWait": "10s"}})).await?;
+    let (coordinator, version) = (cluster.coordinator().await?, setting("TRINO"));
+    let query = cluster.trino().half_read(ROWS).await?;
+    cluster.edit(json!({"version": version, "image": format!("docker.io/trinodb/trino:{version}")})).await?;
+    cluster.condition(30, "Reconciling", "RolloutHeld").await?;
+    cluster.replaced(&coordinator).await?;
+    assert!(query.finish().await.is_err());
+    cluster.ready().await?;
+    let versions = cluster
+        .trino()
+        .query("SELECT DISTINCT substr(node_version, 1, 3) FROM system.runtime.nodes WHERE state = 'active'")
+        .await?;
+    assert_eq!(versions.rows, [json!([version])]);
+    Ok(())
+}

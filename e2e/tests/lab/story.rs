@@ -1,0 +1,20 @@
+use e2e::{Result, story::tell};
+use serde_json::{Value, json};
+
+async fn tell_and_delete(example: &str, spec: Value) -> Result<()> {
+    let cluster = tell(example, spec).await?;
+    let (spool, query) = (cluster.spool().await?, cluster.trino().half_read(e2e::warehouse::WIDE).await?);
+    assert!(!spool.of_query(&query.id).await?.is_empty());
+    cluster.delete("").await?;
+    spool.wait_for_keys(0, &[]).await
+}
+
+#[tokio::test]
+async fn on_s3() -> Result<()> {
+    tell_and_delete("minio", json!({})).await
+}
+
+#[tokio::test]
+async fn on_a_volume() -> Result<()> {
+    tell_and_delete("volume", json!({})).await
+}

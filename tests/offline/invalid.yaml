@@ -1,0 +1,44 @@
+# Each spec is merged over examples/s3.yaml. `render` must refuse it, naming the field and saying the words.
+# In the lab, the API server must refuse those marked `admission`, and the operator must stall on the rest.
+- {admission: true, field: spec, says: exchange is required, spec: {exchange: null}}
+- {admission: true, field: spec.version, says: is required, spec: {version: null}}
+- {admission: true, field: spec.worker, says: workers, spec: {worker: {replicas: 3}}}
+- {admission: true, field: spec.engine, says: Trino, spec: {engine: Spark}}
+- {admission: true, field: spec.workers.replicas, says: at least 0, spec: {workers: {replicas: -1}}}
+- {admission: true, field: spec.workers.replicas, says: without quotes, spec: {workers: {replicas: "3"}}}
+- {admission: true, field: spec.retry.policy, says: "Task, Query, None", spec: {retry: {policy: Always}}}
+- {admission: true, field: spec.retry.attempts, says: at most 126, spec: {retry: {attempts: 500}}}
+- {admission: true, field: spec.cleaner.minAge, says: a day is 24h, spec: {cleaner: {minAge: 1d}}}
+- {admission: true, field: spec.exchange, says: exactly one, spec: {exchange: {volume: {size: 1Gi}}}}
+- {admission: true, field: spec.exchange.volume, says: not both, spec: {exchange: {s3: null, volume: {size: 1Gi, claimName: a}}}}
+- {admission: true, field: spec.exchange.s3, says: set region, spec: {exchange: {s3: {region: null}}}}
+- {admission: true, field: spec.exchange.s3, says: use exchange.gcs, spec: {exchange: {s3: {endpoint: "https://storage.googleapis.com/"}}}}
+- {admission: true, field: spec.exchange.s3.bucket, says: no scheme, spec: {exchange: {s3: {bucket: "s3://spool"}}}}
+- {admission: true, field: spec.exchange.s3.endpoint, says: give a scheme, spec: {exchange: {s3: {endpoint: "minio:9000"}}}}
+- {admission: true, field: spec.exchange.s3.prefix, says: only letters, spec: {exchange: {s3: {prefix: "a,s3://other"}}}}
+- {admission: true, field: spec.workers.autoscaling, says: lower it, spec: {workers: {autoscaling: {minReplicas: 3, maxReplicas: 2}}}}
+- {admission: true, field: "spec.workerGroups[1]", says: twice, spec: {workerGroups: [{name: a, replicas: 1}, {name: a, replicas: 1}]}}
+- {field: spec.version, says: from 434 on, spec: {version: latest}}
+- {field: spec.exchange.s3.prefix, says: without . and .., spec: {exchange: {s3: {prefix: a/../b}}}}
+- {field: spec.properties.node.environment, says: metadata.uid, spec: {properties: {node.environment: production}}}
+- {field: spec.properties.query, says: with dots, spec: {properties: {query: {max-memory: 1GB}}}}
+- {field: spec.properties.a=b, says: no = or space, spec: {properties: {a=b: c}}}
+- {field: spec.workers.properties.retry-policy, says: spec.retry.policy, spec: {workers: {properties: {retry-policy: NONE}}}}
+- {field: spec.exchange.properties.exchange.base-directories, says: spec.exchange, spec: {exchange: {properties: {exchange.base-directories: /}}}}
+- {field: spec.coordinator.jvmOptions, says: metadata.uid, spec: {coordinator: {jvmOptions: [-Dnode.environment=x]}}}
+- {field: "spec.workers.jvmOptions[0]", says: one flag an item, spec: {workers: {jvmOptions: [-Xmx1G -Xms1G]}}}
+- {field: spec.workers.jvmOptions, says: under the pod's 4096M, spec: {workers: {jvmOptions: [-Xmx8G]}}}
+- {field: spec.workers.resources.limits.memory, says: as in 4Gi, spec: {workers: {resources: {limits: {memory: 8GB}}}}}
+- {field: spec.workers.resources, says: check its unit, spec: {workers: {resources: {limits: {memory: 4096m}}}}}
+- {field: spec.podTemplate.spec.nodeselector, says: not a field, spec: {podTemplate: {spec: {nodeselector: {a: b}}}}}
+- {field: "spec.podTemplate.spec.containers[0]", says: name it trino, spec: {podTemplate: {spec: {containers: [{name: main}]}}}}
+- {field: spec.retry.maxDelay, says: raise it, spec: {retry: {initialDelay: 1m, maxDelay: 1s}}}
+- {field: spec.cleaner.schedule, says: five fields, spec: {cleaner: {schedule: hourly}}}
+- {field: spec.cleaner.timeZone, says: IANA, spec: {cleaner: {timeZone: Paris}}}
+- {field: "spec.trino.catalogs[0].properties", says: connector.name, spec: {trino: {catalogs: [{name: a, properties: {}}]}}}
+- field: spec.exchange.hadoop.paths[1]
+  says: one HDFS or one Ozone
+  spec: {exchange: {s3: null, hadoop: {configMap: c, paths: ["hdfs://nn/a", "ofs://om/v/b"]}}}
+- field: spec.exchange.hadoop.paths
+  says: 470 or later
+  spec: {version: 434, exchange: {s3: null, hadoop: {configMap: c, paths: ["ofs://om/v/b"], ozone: {httpfs: "http://h"}}}}
