@@ -1,5 +1,6 @@
 //! What the lab's scenarios and benchmarks are written with. All of it runs inside `lab exec`.
 
+pub mod certificates;
 pub mod cluster;
 pub mod faults;
 pub mod kubernetes;
@@ -28,6 +29,12 @@ pub fn repository(path: &str) -> String {
 
 pub async fn pause(seconds: f64) {
     tokio::time::sleep(Duration::from_secs_f64(seconds)).await;
+}
+
+/// Fails with what was `found`, for [`eventually`] to report.
+pub fn holds(condition: bool, found: impl std::fmt::Debug) -> Result<()> {
+    ensure!(condition, "found {found:?}");
+    Ok(())
 }
 
 /// Tries until `attempt` succeeds, and reports its last error if that takes too long.

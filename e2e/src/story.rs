@@ -48,7 +48,7 @@ pub async fn tell(name: &str, spec: Value) -> Result<Cluster> {
     .await?;
 
     step("Kill a worker in the middle of a query", async || {
-        let (id, running) = trino.spawn(&warehouse::slow(10)).await?;
+        let (id, running) = trino.spawn(&warehouse::slow(4)).await?;
         let victim = cluster.worker(&trino.busy_worker(&id, &[]).await?).await?;
         cluster.inflict(Fault::Deleted, &victim).await?;
         let query = running.await??;

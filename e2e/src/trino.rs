@@ -15,7 +15,7 @@ use crate::{
 
 pub const PASSWORD: &str = "password";
 /// [`PASSWORD`] as Trino's password file holds it.
-pub const PASSWORD_HASH: &str = "1000:00112233:1486b8bfc97a7ff52d4f698d1bd989b28999dcf294ab64a5312e457e018b65d9c8c260800bd71409a6341b6718d69985510129139b9cac5ed036497ca9051fa1";
+pub const PASSWORD_HASH: &str = "$2y$08$abcdefghijklmnopqrstuub/LlVfC1A62K0uqLz37ReP6nxxZrYNe";
 
 #[derive(Clone)]
 pub struct Trino {

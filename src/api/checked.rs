@@ -24,6 +24,8 @@ pub struct Cluster {
     pub workers: Vec<Pool>,
     pub store: Option<Store>,
     pub schedule: Schedule,
+    /// The workers' heap that the coordinator is to plan for, if not the one that they have.
+    pub assumed_worker_heap: Option<u64>,
     pub job_resources: ResourceRequirements,
     /// `spec.podTemplate` alone, which is all that reaches the Jobs.
     pub pod_template: PodTemplateSpec,
@@ -111,6 +113,7 @@ impl Cluster {
             schedule: Schedule::check(&spec.cleaner)?,
             job_resources: Resources::resolve(&[("spec.cleaner".into(), &spec.cleaner.resources)], Sizes::JOB)?,
             pod_template: spec.pod_template.check("spec", spec.engine.name())?,
+            assumed_worker_heap: None,
             id,
             coordinator,
             workers,

@@ -45,6 +45,8 @@ pub mod request {
     pub const SWEEP: &str = "querycluster.dev/sweep";
     /// Any new value ends a rollout's wait for running queries.
     pub const ROLL_NOW: &str = "querycluster.dev/roll-now";
+    /// Set to the URL of an old root that cannot be emptied, it takes that root off the record.
+    pub const FORGET_ROOT: &str = "querycluster.dev/forget-root";
     /// Set to a UID from `status.cleaner.abandonedRoots`, it removes that root.
     pub const REMOVE_ROOT: &str = "querycluster.dev/remove-root";
 }

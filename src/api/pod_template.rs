@@ -52,5 +52,11 @@ pub fn lay_over(base: &mut PodTemplateSpec, overlay: &PodTemplateSpec) {
             same_name.flat_map(|other| other.env.iter().flatten()).map(|variable| &variable.name).collect();
         container.env.iter_mut().for_each(|env| env.retain(|variable| !replaced.contains(&&variable.name)));
     }
+    // So could a volume, with two sources.
+    let replaced: Vec<_> =
+        overlay.spec.iter().flat_map(|spec| spec.volumes.iter().flatten()).map(|volume| &volume.name).collect();
+    for volumes in base.spec.iter_mut().flat_map(|spec| &mut spec.volumes) {
+        volumes.retain(|volume| !replaced.contains(&&volume.name));
+    }
     base.merge_from(overlay.clone());
 }

@@ -1,5 +1,7 @@
 //! The top of the spec. Doc comments here are the descriptions in the CRD.
 
+#![allow(clippy::duplicated_attributes, reason = "printer columns that have one type")]
+
 use std::collections::BTreeMap;
 
 use kube::CustomResource;
@@ -101,7 +103,7 @@ pub struct Retry {
     /// Each pause is this many times the one before. Default: 2.
     #[schemars(range(min = 1, max = 100))]
     pub delay_factor: Option<f64>,
-    /// How long requests to a worker may fail before its tasks are retried. Default, and least: 1s.
+    /// How long requests to a worker may fail before its tasks are retried. At least 1s. Default: 1s for Task, 10s for Query.
     pub worker_lost_after: Option<Duration>,
 }
 

@@ -163,6 +163,9 @@ pub struct Root {
     /// Whether it has ever been seen to work.
     #[serde(default)]
     pub provisioned: bool,
+    /// Whether it has been out of use since the last Job to empty it was started.
+    #[serde(default)]
+    pub retiring: bool,
     /// How many sweeps have failed to empty it since it went out of use.
     #[serde(default)]
     pub attempts: i32,

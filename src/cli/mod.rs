@@ -37,7 +37,10 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("error,querycluster=info"));
+    // On a terminal, a sweep has its progress bar and its table.
+    let level = if std::io::stderr().is_terminal() && matches!(command, Command::Sweep(_)) { "warn" } else { "info" };
+    let filter =
+        EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(format!("error,querycluster={level}")));
     tracing_subscriber::fmt()
         .with_env_filter(filter)
         .with_target(false)

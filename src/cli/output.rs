@@ -6,7 +6,6 @@ use indicatif::ProgressStyle;
 
 use crate::{
     api::status::Outcome,
-    engine::Verdict,
     sweep::{Progress, Report},
 };
 
@@ -58,8 +57,7 @@ fn table(report: &Report) -> String {
         }
     };
     for query in &report.queries {
-        let (Verdict::Dead(grounds) | Verdict::Live(grounds) | Verdict::Unknown(grounds)) = &query.verdict;
-        rows(&query.query, &query.files, grounds);
+        rows(&query.query, &query.files, query.verdict.grounds());
     }
     rows("total", &report.files, "");
     for uid in &report.abandoned_roots {

@@ -130,10 +130,11 @@ impl Arguments {
     }
 
     async fn once(&self, roots: &[Root]) -> anyhow::Result<Report> {
-        let ownership = match self.spool.owner.as_ref().or(self.abandoned.as_ref()) {
-            Some(uid) => Ownership::Cluster(uid.clone()),
-            None if self.sole_owner => Ownership::Sole,
-            None => Ownership::Marker,
+        let ownership = match (&self.spool.owner, &self.abandoned) {
+            (Some(uid), _) => Ownership::Cluster(uid.clone()),
+            (_, Some(uid)) => Ownership::Abandoned(uid.clone()),
+            _ if self.sole_owner => Ownership::Sole,
+            _ => Ownership::Marker,
         };
         let (witness, bar) = (self.witness()?, output::ProgressBar::default());
         let retire = self.retire || self.abandoned.is_some();
@@ -151,9 +152,11 @@ impl Arguments {
 
     fn witness(&self) -> anyhow::Result<Box<dyn Witness>> {
         if self.trino.is_empty() {
-            let grounds =
-                if self.abandoned.is_some() { "a person named its cluster as gone" } else { "its cluster has no pod" };
-            return Ok(Box::new(Stopped { grounds, valid_until: self.stopped_until }));
+            let (grounds, quiet_for) = match self.abandoned {
+                Some(_) => ("a person named its cluster as gone", self.min_age.0),
+                None => ("its cluster has no pod", SignedDuration::ZERO),
+            };
+            return Ok(Box::new(Stopped { grounds, valid_until: self.stopped_until, quiet_for }));
         }
         let secret = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         let by_token = secret("TRINO_SHARED_SECRET")

@@ -23,6 +23,8 @@ pub enum Error {
     /// What the plan rested on was out of date. The next pass sees more.
     #[error("the cache was behind")]
     Stale,
+    #[error("the pass took too long, or panicked")]
+    Unfinished,
     #[error("{subject}: {}", message(.source))]
     Api { subject: String, source: Box<kube::Error> },
 }

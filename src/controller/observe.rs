@@ -70,7 +70,9 @@ pub async fn observe(
         if needs_load(blueprint, &observed) {
             observed.load = load(id, &observed, context).await;
         }
-        if stored.status.storage.as_ref().is_some_and(|check| check.passed) {
+        // Only a cluster whose storage has passed its check, now or before, starts a sweep.
+        let passed = stored.status.storage.as_ref().is_some_and(|check| check.passed);
+        if passed || observed.jobs.iter().any(|job| job.result.is_some()) {
             observed.neighbours = neighbours(stored, context);
         }
     }

@@ -55,7 +55,10 @@ impl Context {
 }
 
 pub async fn reconcile(stored: Arc<Stored>, context: Arc<Context>) -> Result<Action, Error> {
-    let action = tokio::time::timeout(PASS_LIMIT, pass(&stored, &context)).await.unwrap_or(Err(Error::Stale))?;
+    // On a task of its own, so that a panic over one cluster does not stop the operator for all.
+    let (own_stored, own_context) = (stored.clone(), context.clone());
+    let task = tokio::spawn(tokio::time::timeout(PASS_LIMIT, async move { pass(&own_stored, &own_context).await }));
+    let action = task.await.ok().and_then(Result::ok).unwrap_or(Err(Error::Unfinished))?;
     if let Some(memo) = context.memos.lock().expect("no holder panics").get_mut(&stored.identity().uid) {
         memo.failures = 0;
     }
@@ -89,9 +92,12 @@ async fn pass(stored: &Stored, context: &Context) -> Result<Action, Error> {
         Ok(plan) => (plan, Ok(())),
         Err(error) => (Plan::unchanged(stored, now), Err(Error::about("cannot read what the spec names")(error))),
     };
-    for actions in [&plan.cluster_actions, &plan.cleaner_actions] {
-        outcome = outcome.and(execute(actions, &id, context).await);
+    outcome = outcome.and(execute(&plan.cluster_actions, &id, context).await);
+    let cleaned = execute(&plan.cleaner_actions, &id, context).await;
+    if cleaned.is_err() {
+        plan.take_back_cleaning();
     }
+    outcome = outcome.and(cleaned).and(execute(plan.claim_growth.as_slice(), &id, context).await);
     match &outcome {
         Ok(()) => {}
         Err(Error::Stale) => return Err(Error::Stale),
@@ -175,7 +181,7 @@ async fn write_status(stored: &Stored, context: &Context, plan: &Plan) -> Result
 
 /// The log gets each one too: no Event can be made in a namespace that is being deleted.
 async fn publish(stored: &Stored, context: &Context, plan: &Plan) {
-    for notice in plan.notices(&stored.status) {
+    for notice in plan.notices() {
         let (cluster, namespace) = (stored.name_any(), stored.namespace());
         let type_ = if notice.warning {
             tracing::warn!(cluster, namespace, reason = notice.reason, "{}", notice.message);

@@ -7,7 +7,11 @@ use serde_json::Value;
 
 use crate::{
     api::Role,
-    resources::{Kind, job::Order, labels},
+    resources::{
+        Kind,
+        job::{self, Order},
+        labels,
+    },
     sweep::Summary,
 };
 
@@ -102,7 +106,7 @@ pub struct Pod {
     pub roots: Vec<String>,
     pub address: Option<IpAddr>,
     pub going: bool,
-    /// Whether all its containers have ended for good.
+    /// Whether it has ended for good. For a Job's pod, a sidecar that a mesh added may still run.
     pub ended: bool,
     pub running: bool,
     pub unready_since: Option<Timestamp>,
@@ -110,7 +114,8 @@ pub struct Pod {
     pub process: Option<String>,
     /// Why it does not run.
     pub problem: Option<String>,
-    pub termination_message: String,
+    /// When a Job's container ended, and its termination message.
+    pub exit: Option<(Timestamp, String)>,
 }
 
 impl Pod {
@@ -121,17 +126,21 @@ impl Pod {
             containers().find(|it| it["name"] == engine && it["started"] == true && !it["state"]["running"].is_null());
         let unschedulable =
             live.condition("PodScheduled", "False").map(|it| format!("cannot be scheduled: {}", text(&it["message"])));
+        let exit = containers()
+            .find(|it| it["name"] == job::CONTAINER)
+            .map(|it| &it["state"]["terminated"])
+            .filter(|it| it.is_object());
+        let role =
+            [Role::Coordinator, Role::Worker].into_iter().find(|role| role.name() == live.label(labels::COMPONENT));
         Self {
             name: live.name().into(),
-            role: [Role::Coordinator, Role::Worker]
-                .into_iter()
-                .find(|role| role.name() == live.label(labels::COMPONENT)),
+            role,
             job_uid: live.label("batch.kubernetes.io/controller-uid").into(),
             config: live.annotation(labels::CONFIG).into(),
             roots: live.annotation(labels::ROOTS).split_terminator(',').map(String::from).collect(),
             address: text(&status["podIP"]).parse().ok(),
             going: live.is_going(),
-            ended: matches!(text(&status["phase"]), "Succeeded" | "Failed"),
+            ended: matches!(text(&status["phase"]), "Succeeded" | "Failed") || (role.is_none() && exit.is_some()),
             running: status["phase"] == "Running",
             unready_since: match live.condition("Ready", "True") {
                 Some(_) => None,
@@ -142,7 +151,7 @@ impl Pod {
             },
             process: started.map(|container| format!("{}/{}", live.name(), container["restartCount"])),
             problem: unschedulable.or_else(|| containers().find_map(container_problem)),
-            termination_message: containers().map(|it| text(&it["state"]["terminated"]["message"])).collect(),
+            exit: exit.map(|exit| (time(&exit["finishedAt"]).unwrap_or_default(), text(&exit["message"]).into())),
         }
     }
 }
@@ -182,20 +191,23 @@ impl Job {
     pub fn of(live: Live, pods: &[Pod]) -> Self {
         let pod = pods.iter().find(|pod| pod.job_uid == live.uid());
         let problem = pod.and_then(|pod| Some(format!("its pod {} {}", pod.name, pod.problem.as_ref()?)));
-        let ending = live.job_ending();
-        // The Job's ending may reach us before its pod's does.
-        let result = ending.filter(|_| pod.is_none_or(|pod| pod.ended)).map(|ending| {
-            let reported = pod.and_then(|pod| serde_json::from_str(&pod.termination_message).ok());
-            let silence = format!(
+        let silence = |why: &str| {
+            Summary::default().with_error(Some(format!(
                 "Job {} left no report: {}",
                 live.name(),
-                problem.as_deref().unwrap_or(text(&ending["reason"]))
-            );
-            (
-                time(&ending["lastTransitionTime"]).unwrap_or_default(),
-                reported.unwrap_or_else(|| Summary::default().with_error(Some(silence))),
-            )
-        });
+                problem.as_deref().unwrap_or(why)
+            )))
+        };
+        let result = match (pod.and_then(|pod| pod.exit.as_ref()), live.job_ending()) {
+            (Some((time, message)), _) => {
+                Some((*time, serde_json::from_str(message).unwrap_or_else(|_| silence("see its log"))))
+            }
+            // The Job's ending may reach us before its pod's does.
+            (None, Some(ending)) if pod.is_none_or(|pod| pod.ended) => {
+                Some((time(&ending["lastTransitionTime"]).unwrap_or_default(), silence(text(&ending["reason"]))))
+            }
+            _ => None,
+        };
         Self {
             order: serde_json::from_str(live.annotation(labels::ORDER)).ok(),
             result,

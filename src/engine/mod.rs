@@ -20,6 +20,8 @@ pub struct Process {
     pub container: Container,
     pub init_containers: Vec<Container>,
     pub volumes: Vec<Volume>,
+    /// The workers' heap that the config plans for, if it does.
+    pub assumed_worker_heap: Option<u64>,
     /// How long the pod may take to leave.
     pub grace_seconds: i64,
 }
@@ -70,6 +72,13 @@ pub enum Verdict {
     Dead(String),
     Live(String),
     Unknown(String),
+}
+
+impl Verdict {
+    pub fn grounds(&self) -> &str {
+        let (Self::Dead(grounds) | Self::Live(grounds) | Self::Unknown(grounds)) = self;
+        grounds
+    }
 }
 
 /// Why a coordinator's word cannot be had, or cannot be trusted.

@@ -56,7 +56,8 @@ impl Workload {
         };
         let (labels, template) = (labels::of_pool(cluster, &self.pool), self.template(cluster, inputs));
         let mut metadata = labels::metadata(cluster, &self.name, labels.clone());
-        metadata.annotations = Some(labels::map([(labels::REVISION, &fingerprint(&template))]));
+        let annotations = metadata.annotations.insert(labels::map([(labels::REVISION, &fingerprint(&template))]));
+        annotations.extend(self.assumed_worker_heap.map(|heap| (labels::WORKER_HEAP.into(), heap.to_string())));
         let spec = DeploymentSpec {
             replicas: Some(replicas),
             selector: labels::selector(labels).unwrap_or_default(),

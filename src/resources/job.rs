@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, net::SocketAddr};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::{
     batch::v1::{Job, JobSpec},
     core::v1::{Container, EnvVar, PodSpec, PodTemplateSpec},
@@ -20,7 +20,8 @@ use crate::{
 
 pub const PROVISIONER: &str = "provisioner";
 pub const CLEANER: &str = "cleaner";
-const CONTAINER: &str = "querycluster";
+pub const CONTAINER: &str = "querycluster";
+pub const SWEEP_DEADLINE: SignedDuration = SignedDuration::from_hours(2);
 
 /// What a cleaner Job was started for. It is kept on the Job, and moves to status when that ends.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,7 +125,7 @@ impl Jobs<'_> {
         let asks = matches!(sweep.proof, Proof::Coordinators(_)) && !matches!(sweep.order.task, Task::Remove { .. });
         let pod = self.pod(CLEANER, sweep.store, self.sweep_arguments(sweep), asks.then(|| self.shared_secret()));
         let name = format!("{}-sweep-{:.4}-{}", id.name, id.uid, sweep.order.number);
-        let mut job = self.job(CLEANER, name, pod, 7200);
+        let mut job = self.job(CLEANER, name, pod, SWEEP_DEADLINE.as_secs());
         job.metadata.annotations = Some(labels::map([(labels::ORDER, &serde_json::json!(sweep.order).to_string())]));
         if let Task::Retire { last: true, .. } = sweep.order.task {
             // Foreground deletion would remove an owned Job at once.

@@ -20,6 +20,8 @@ pub const SPOOL_NODE: &str = "querycluster.dev/spool-node";
 pub const APPLIED: &str = "querycluster.dev/applied";
 /// Annotation on a Deployment: the fingerprint of its pod template.
 pub const REVISION: &str = "querycluster.dev/revision";
+/// Annotation on the coordinator's Deployment: the workers' heap that its config plans for.
+pub const WORKER_HEAP: &str = "querycluster.dev/worker-heap";
 /// Annotation on an engine pod: its ConfigMap.
 pub const CONFIG: &str = "querycluster.dev/config";
 /// Annotation on an engine pod: the ids of its spool roots.

@@ -50,6 +50,7 @@ pub struct Workload {
     pub name: String,
     pub pool: Pool,
     pub config: Manifest,
+    assumed_worker_heap: Option<u64>,
     pod: PodTemplateSpec,
 }
 
@@ -58,8 +59,15 @@ impl Blueprint {
         let workload = |pool: &Pool| {
             let process = engine::process(&cluster, pool)?;
             let config = config_map::config_map(&cluster, pool, &process)?;
+            let assumed_worker_heap = process.assumed_worker_heap;
             let pod = pod::engine_pod(&cluster, pool, process, config.name());
-            Ok(Workload { name: format!("{}-{}", cluster.id.name, pool.name), pool: pool.clone(), config, pod })
+            Ok(Workload {
+                name: format!("{}-{}", cluster.id.name, pool.name),
+                pool: pool.clone(),
+                config,
+                assumed_worker_heap,
+                pod,
+            })
         };
         Ok(Self { workloads: cluster.pools().map(workload).collect::<Result<_, _>>()?, cluster })
     }

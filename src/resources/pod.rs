@@ -53,7 +53,7 @@ pub(super) fn finish(
 }
 
 pub(super) fn engine_pod(cluster: &Cluster, pool: &Pool, process: Process, config_map: &str) -> PodTemplateSpec {
-    let Process { files, config_dir, mut container, mut init_containers, mut volumes, grace_seconds } = process;
+    let Process { files, config_dir, mut container, mut init_containers, mut volumes, grace_seconds, .. } = process;
     let items = files.into_keys().map(|path| KeyToPath { key: key_of(&path), path, mode: None }).collect();
     volumes.push(config_map_volume("config", config_map, Some(items)));
     container.volume_mounts.get_or_insert_default().push(mount("config", config_dir));

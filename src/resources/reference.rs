@@ -39,6 +39,10 @@ pub fn references_of(pod: &PodTemplateSpec) -> BTreeSet<Reference> {
             add(Kind::Secret, it.secret_name.as_deref().unwrap_or_default(), keys(&it.items), it.optional)
         });
         volume.config_map.iter().for_each(|it| add(Kind::ConfigMap, &it.name, keys(&it.items), it.optional));
+        for source in volume.projected.iter().flat_map(|projected| projected.sources.iter().flatten()) {
+            source.secret.iter().for_each(|it| add(Kind::Secret, &it.name, keys(&it.items), it.optional));
+            source.config_map.iter().for_each(|it| add(Kind::ConfigMap, &it.name, keys(&it.items), it.optional));
+        }
         volume
             .persistent_volume_claim
             .iter()

@@ -60,7 +60,8 @@ impl FileSystem for Client {
 
     /// Renamed into place, since a write that fails leaves an empty file.
     async fn write(&self, path: &str, content: Vec<u8>) -> Result<()> {
-        let draft = format!("{}/{}draft", path.rsplit_once('/').unwrap_or_default().0, super::marker::PROBE);
+        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+        let draft = format!("{folder}/{}{name}", super::marker::PROBE);
         let mut file = self.create(&draft, WriteOptions::default().overwrite(true)).await?;
         file.write_bytes(content.into()).await?;
         file.close().await?;

@@ -24,7 +24,7 @@ use url::Url;
 use crate::{
     api::status::Tally,
     engine::{Sighting, Verdict, Witness},
-    storage::{self, Entry, Kind, Store},
+    storage::{self, Entry, Error, Kind, Store},
 };
 
 /// More would gain little, and take more of the store's capacity from running queries.
@@ -88,7 +88,11 @@ impl Sweep<'_> {
         for root in self.roots {
             match self.ownership.check(root, self.delete, self.retire).await {
                 // A root that was never created holds nothing to retire.
-                Err(storage::Error::Absent(_)) if self.retire => continue,
+                Err(Error::Absent(_)) if self.retire => continue,
+                Err(error @ (Error::Absent(_) | Error::Denied(_) | Error::Unreachable(_))) => {
+                    report.store_failed = true;
+                    return Err(root.blame(error));
+                }
                 checked => environment = ownership::agree(environment, checked.map_err(|error| root.blame(error))?)?,
             }
             survey.list(self, present.len(), root).await.map_err(|error| root.blame(error))?;
@@ -121,6 +125,12 @@ impl Sweep<'_> {
     async fn delete_dead(&self, survey: &mut Survey, roots: &[&Root], report: &mut Report) -> Result<(), String> {
         let dead: Vec<_> = report.queries.iter().map(|query| matches!(query.verdict, Verdict::Dead(_))).collect();
         (self.progress)(Progress::Deleting(report.queries.iter().map(|query| query.files.dead.files).sum()));
+        // Before the first delete, so that a sweep that is killed has still said why.
+        for QueryReport { query, verdict, files, .. } in
+            report.queries.iter().filter(|query| query.files.dead.files > 0)
+        {
+            tracing::info!("deleting {} of query {query}: {}", files.dead, verdict.grounds());
+        }
         let mut refusal = None;
         for stage in survey.candidates.stages() {
             let batches = stage.batches(|query| dead[query]).map_err(|error| error.to_string())?;

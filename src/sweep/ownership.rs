@@ -10,6 +10,8 @@ use crate::{
 pub enum Ownership {
     /// The root must be named after this UID, and hold its marker.
     Cluster(String),
+    /// The same, for a cluster that is gone: a marker that is missing is not written again.
+    Abandoned(String),
     /// The root must hold a marker, and the coordinator must match it.
     Marker,
     /// The user vouches that one cluster uses the root. A marker, if there is one, still counts.
@@ -20,17 +22,22 @@ impl Ownership {
     /// Returns the environment that coordinators must show, if the root has a marker.
     pub(super) async fn check(&self, root: &Root, delete: bool, retire: bool) -> Result<Option<String>> {
         let refuse = |problem: &str| Err(Error::Other(problem.into()));
-        if let Self::Cluster(uid) = self
+        if let Self::Cluster(uid) | Self::Abandoned(uid) = self
             && root.name() != uid
         {
             return refuse(&format!("is not the root of the cluster {uid}, which ends with that UID"));
         }
         match (self, Marker::read(&*root.store).await?) {
-            (Self::Cluster(uid), found) => {
+            (Self::Cluster(uid) | Self::Abandoned(uid), found) => {
                 let ours = Marker::new(environment(uid), Some(uid.clone()));
                 match found {
                     Some(found) => ours.expect(&found)?,
                     None if !delete || (retire && is_empty(root).await?) => {}
+                    None if matches!(self, Self::Abandoned(_)) => {
+                        return refuse(&format!(
+                            "has no marker; if it is that cluster's root, `querycluster provision --owner {uid}` writes one"
+                        ));
+                    }
                     // A lifecycle rule on the bucket expires the marker like any other object.
                     None => {
                         ours.claim(&*root.store).await?;

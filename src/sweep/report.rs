@@ -20,6 +20,9 @@ pub struct Report {
     /// Whether the bucket was deleted, or the volume is empty.
     #[serde(skip)]
     pub released: bool,
+    /// Whether a root could not even be opened.
+    #[serde(skip)]
+    pub store_failed: bool,
     pub errors: Vec<String>,
 }
 
@@ -88,6 +91,7 @@ impl Report {
             files: Some(self.files),
             abandoned_roots: self.abandoned_roots.clone(),
             released: self.released,
+            store_failed: self.store_failed,
             error: None,
         };
         summary.with_error(self.errors.first())
@@ -101,6 +105,7 @@ pub struct Summary {
     pub files: Option<Outcome>,
     pub abandoned_roots: Vec<String>,
     pub released: bool,
+    pub store_failed: bool,
     pub error: Option<String>,
 }
 

@@ -42,3 +42,4 @@
 - field: spec.exchange.hadoop.paths
   says: 470 or later
   spec: {version: 434, exchange: {s3: null, hadoop: {configMap: c, paths: ["ofs://om/v/b"], ozone: {httpfs: "http://h"}}}}
+- {field: spec.coordinator.resources, says: to 64Ti, spec: {coordinator: {resources: {limits: {memory: 10Ei}}}}}

@@ -190,7 +190,7 @@ struct Lookup {
 #[async_trait]
 impl Witness for Lookup {
     fn query_of<'a>(&self, key: &'a str) -> Option<&'a str> {
-        trino::Stopped { grounds: "", valid_until: None }.query_of(key)
+        trino::Stopped { grounds: "", valid_until: None, quiet_for: SignedDuration::ZERO }.query_of(key)
     }
 
     async fn judge(

@@ -198,3 +198,15 @@ fn the_word_that_a_cluster_is_stopped_runs_out() {
     }
     assert!(sweep("2999-01-01T00:00:00Z").status.success() && !dead.exists());
 }
+
+#[test]
+fn a_root_that_is_still_written_to_is_not_abandoned() {
+    let fixture = Fixture::new(json!({}));
+    let (root, old) = (fixture.root().to_str().unwrap().to_owned(), fixture.plant(GONE, 1, 90));
+    fixture.plant(RUNNING, 1, 1);
+    let output = querycluster(&["sweep", "--spool", &root, "--abandoned=my%20spool", "--delete"], "");
+    assert!(text(&output.stderr).contains("has no marker"));
+    querycluster(&["provision", "--spool", &root, "--owner=my%20spool"], "");
+    let output = querycluster(&["sweep", "--spool", &root, "--abandoned=my%20spool", "--delete"], "");
+    assert!(text(&output.stderr).contains("may be running elsewhere") && old.exists());
+}

@@ -520,7 +520,7 @@ spec:
                     - none
                     type: string
                   workerLostAfter:
-                    description: "How long requests to a worker may fail before its tasks are retried. Default, and least: 1s."
+                    description: "How long requests to a worker may fail before its tasks are retried. At least 1s. Default: 1s for Task, 10s for Query."
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -1028,6 +1028,9 @@ spec:
                       type: string
                     provisioned:
                       description: Whether it has ever been seen to work.
+                      type: boolean
+                    retiring:
+                      description: Whether it has been out of use since the last Job to empty it was started.
                       type: boolean
                     retryTime:
                       description: When the next of those starts.

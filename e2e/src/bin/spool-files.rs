@@ -9,7 +9,11 @@ async fn main() -> e2e::Result<()> {
     let store = storage::open(&std::env::args().nth(1).unwrap_or_default().parse()?).await?;
     let keys: Vec<String> = std::io::stdin().lines().collect::<Result<_, _>>()?;
     stream::iter(&keys).map(|key| store.write(key, b"data".to_vec())).buffer_unordered(8).try_collect::<()>().await?;
-    for entry in store.list("").try_concat().await?.iter().filter(|entry| entry.kind != Kind::Folder) {
+    let entries = match store.list("").try_concat().await {
+        Err(storage::Error::Absent(_)) => Vec::new(),
+        listed => listed?,
+    };
+    for entry in entries.iter().filter(|entry| entry.kind != Kind::Folder) {
         println!("{}", entry.key);
     }
     Ok(())

@@ -1,13 +1,13 @@
 //! Trino spooling to each kind of store, and the cleaner's Jobs on it.
 
 use e2e::{
-    NODE, Result,
+    NODE, Result, certificates,
     cluster::{Cluster, example},
     eventually,
     faults::Fault,
     kubernetes::{Namespace, merge},
     setting,
-    shell::{check, command, run},
+    shell::{command, run},
     spool::{ACCESS_KEY, SECRET_KEY},
     warehouse::{self, WIDE},
 };
@@ -86,15 +86,7 @@ async fn to_ozone() -> Result<()> {
 
 #[tokio::test]
 async fn to_several_buckets_behind_a_private_ca_with_the_identity_of_the_pod() -> Result<()> {
-    let (namespace, folder) = (Namespace::new("tls").await?, tempfile::tempdir()?);
-    let new_key = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
-    let leaf = format!("-CA ca.crt -CAkey ca.key -addext subjectAltName=IP:{NODE} -addext basicConstraints=CA:FALSE");
-    for certificate in [
-        "-subj /CN=lab -keyout ca.key -out ca.crt".into(),
-        format!("-subj /CN=minio -keyout private.key -out public.crt {leaf}"),
-    ] {
-        check(command(&format!("{new_key} {certificate}")).current_dir(&folder), "").await?;
-    }
+    let (namespace, folder) = (Namespace::new("tls").await?, certificates::issue(&format!("IP:{NODE}")).await?);
     let settings = [
         ("MINIO_ROOT_USER", ACCESS_KEY),
         ("MINIO_ROOT_PASSWORD", SECRET_KEY),

@@ -20,11 +20,16 @@ pub struct Plan {
     /// A failure among one reconciler's actions does not stop the other's.
     pub cluster_actions: Vec<Action>,
     pub cleaner_actions: Vec<Action>,
+    /// Apart from both, since a class that cannot grow refuses it every time.
+    pub claim_growth: Option<Action>,
     /// When to plan again, if nothing changes before then.
     pub wake: Option<Timestamp>,
     /// Whether to remove the finalizer.
     pub release: bool,
+    /// Whether deletion has waited as long as it may.
+    pub(super) overdue: bool,
     notices: Vec<Notice>,
+    before: Status,
     now: Timestamp,
 }
 
@@ -106,8 +111,11 @@ impl Plan {
             status,
             cluster_actions: Vec::new(),
             cleaner_actions: Vec::new(),
+            claim_growth: None,
             wake: None,
             release: false,
+            overdue: false,
+            before: stored.status.clone(),
             notices: Vec::new(),
             now,
         }
@@ -120,6 +128,9 @@ impl Plan {
     /// Sets the three conditions of kstatus, of which exactly one is true.
     pub(super) fn conclude(&mut self, state: ConditionType, finding: &Finding) {
         for kind in [ConditionType::Ready, ConditionType::Reconciling, ConditionType::Stalled] {
+            // An earlier conclusion of this pass was never written, so it was no transition.
+            self.status.conditions.retain(|condition| condition.r#type != format!("{kind:?}"));
+            self.status.conditions.extend(self.before.condition(kind).cloned());
             self.status.set(kind, Some(kind == state), finding, self.now);
         }
     }
@@ -140,6 +151,15 @@ impl Plan {
         });
     }
 
+    /// The cleaner's actions failed, so the next pass must find its work still undone.
+    pub fn take_back_cleaning(&mut self) {
+        if !self.overdue {
+            (self.status.roots, self.status.cleaner) = (self.before.roots.clone(), self.before.cleaner.clone());
+            self.notices.clear();
+            self.release = false;
+        }
+    }
+
     /// Lets a deleted cluster go, and names the roots that were not swept.
     pub fn give_up(&mut self, why: &str) {
         for root in std::mem::take(&mut self.status.roots) {
@@ -149,9 +169,10 @@ impl Plan {
     }
 
     /// What has happened, and any news in the Ready condition.
-    pub fn notices(&self, before: &Status) -> Vec<Notice> {
+    pub fn notices(&self) -> Vec<Notice> {
         let reason = |status: &Status| status.condition(ConditionType::Ready).map(|ready| ready.reason.clone());
-        let ready = self.status.condition(ConditionType::Ready).filter(|_| reason(before) != reason(&self.status));
+        let ready =
+            self.status.condition(ConditionType::Ready).filter(|_| reason(&self.before) != reason(&self.status));
         let news = ready.and_then(|ready| {
             let is_one_of = |reasons: &[Reason]| reasons.iter().any(|reason| format!("{reason:?}") == ready.reason);
             let routine = is_one_of(&[Reason::Starting, Reason::Provisioning, Reason::Stopping, Reason::Deleting]);

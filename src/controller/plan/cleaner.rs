@@ -77,15 +77,21 @@ pub(super) fn collect(situation: &Situation, plan: &mut Plan) -> Collected {
     let recorded = stored.status.cleaner.sweeps;
     let jobs = || observed.jobs.iter().filter_map(|job| Some((job, job.order.as_ref()?)));
     for (job, order) in jobs().filter(|(job, order)| order.number <= recorded && !job.live.is_going()) {
-        // The pod of a Job on an old root would keep that root's claim from being deleted.
-        if job.result.is_none() || order.number <= recorded - HISTORY || !matches!(order.task, Task::Sweep { .. }) {
+        // Even a pod that has ended keeps its claim from being deleted.
+        let holds_claim = !matches!(order.task, Task::Sweep { .. }) || observed.is_a_claim_going();
+        let held_by_sidecar =
+            job.live.job_ending().is_none() && job.result.as_ref().is_some_and(|(time, _)| now > *time + START_LIMIT);
+        if job.result.is_none() || order.number <= recorded - HISTORY || holds_claim || held_by_sidecar {
             plan.cleaner_actions.push(Action::Delete((&job.live).into()));
         }
     }
     let Some((job, order)) = jobs().filter(|(_, order)| order.number > recorded).max_by_key(|(_, order)| order.number)
     else {
         let lingers = observed.pods.iter().any(|pod| {
-            pod.role.is_none() && !pod.ended && !observed.jobs.iter().any(|job| job.live.uid() == pod.job_uid)
+            pod.role.is_none()
+                && !pod.ended
+                && !pod.going
+                && !observed.jobs.iter().any(|job| job.live.uid() == pod.job_uid)
         });
         return if lingers || jobs().any(|(job, _)| job.result.is_none()) {
             Collected::Busy(None)
@@ -102,10 +108,12 @@ pub(super) fn collect(situation: &Situation, plan: &mut Plan) -> Collected {
             let why = problem.unwrap_or_else(|| cannot_start(job, "`kubectl describe` of its pod says why"));
             (now, Summary::default().with_error(Some(why.message)))
         }
+        // On a node that has gone silent, its pod never ends.
+        None if situation.age(job) >= job::SWEEP_DEADLINE => {
+            (now, Summary::default().with_error(Some(format!("Job {} ran out of time", job.live.name()))))
+        }
         None => {
-            if !job.running {
-                plan.wake_at(now + RECHECK);
-            }
+            plan.wake_at(if job.running { job.live.created() + job::SWEEP_DEADLINE } else { now + RECHECK });
             return Collected::Busy(problem);
         }
     };
@@ -113,7 +121,7 @@ pub(super) fn collect(situation: &Situation, plan: &mut Plan) -> Collected {
     plan.status.cleaner.total_freed += summary.files.unwrap_or_default().deleted;
     match &order.task {
         Task::Sweep { slot, request } => record_sweep(situation, job, (*slot, request), time, summary, plan),
-        Task::Retire { root, last } => retire::record(situation, order, root, *last, &summary, plan),
+        Task::Retire { root, last } => retire::record(situation, root, *last, &summary, plan),
         Task::Remove { uid } => retire::record_removal(uid, &summary, plan),
     }
     Collected::Recorded
@@ -127,7 +135,11 @@ fn record_sweep(
     summary: Summary,
     plan: &mut Plan,
 ) {
-    let Summary { files, abandoned_roots, error, .. } = summary;
+    let Summary { files, abandoned_roots, error, store_failed, .. } = summary;
+    if store_failed {
+        // The bucket has gone, or the key has been revoked. A new check mends it or reports it.
+        plan.status.storage = None;
+    }
     let status = &mut plan.status.cleaner;
     status.last_schedule_time = served.0.or(status.last_schedule_time);
     status.last_request.clone_from(served.1);

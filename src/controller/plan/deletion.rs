@@ -38,9 +38,8 @@ pub fn deletion(situation: &Situation) -> Plan {
     let deleted =
         stored.metadata.deletion_timestamp.as_ref().and_then(|time| Timestamp::from_second(time.0.as_second()).ok());
     let deadline = deleted.unwrap_or(now) + LIMIT;
-    if plan.status.roots.is_empty()
-        || (now >= deadline && !last_jobs.iter().any(|job| job.running && job.result.is_none()))
-    {
+    plan.overdue = now >= deadline && !last_jobs.iter().any(|job| job.running && job.result.is_none());
+    if plan.status.roots.is_empty() || plan.overdue {
         plan.give_up(&format!("deletion was still waiting for {waiting_for} after 15 minutes"));
         // These have no owner to take them along.
         plan.cleaner_actions.retain(|action| matches!(action, Action::Delete(_)));

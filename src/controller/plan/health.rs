@@ -63,7 +63,13 @@ fn unready(situation: &Situation, workload: &Workload, replicas: i32, plan: &Pla
     // Workers that the autoscaler adds are more capacity. The cluster is ready without them.
     let autoscaling = cluster.spec.workers.autoscaling.as_ref().filter(|_| workload.pool.is_default_workers());
     let needed = autoscaling.map_or(replicas, |autoscaling| autoscaling.min_replicas);
-    let applying = plan.cluster_actions.iter().any(|action| matches!(action, Action::Apply(manifest, _) if manifest.kind == Kind::Deployment && manifest.name() == name));
+    // Not any apply: what an admission webhook rewrites is applied on every pass.
+    let applying = plan.cluster_actions.iter().any(|action| match (action, live) {
+        (Action::Apply(manifest, _), Some(live)) if manifest.kind == Kind::Deployment && manifest.name() == name => {
+            manifest.body["metadata"]["annotations"][labels::APPLIED] != live.annotation(labels::APPLIED)
+        }
+        _ => false,
+    });
     let is_current = |live: &Live| match autoscaling {
         Some(_) => {
             live.annotation(labels::REVISION) == workload.revision(cluster, &observed.inputs)

@@ -55,6 +55,8 @@ impl Situation<'_> {
 
 pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
     let Situation { stored, cluster, observed, now, .. } = *situation;
+    let spared = rollout::spare_coordinator(blueprint, observed);
+    let blueprint = spared.as_ref().unwrap_or(blueprint);
     let mut plan = Plan::unchanged(stored, now);
     plan.status.endpoint = Some(resources::endpoint(cluster));
     let all_recorded = retire::record_roots(situation, &mut plan);
@@ -90,7 +92,10 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
 /// Whether the plan will ask how many queries there are.
 pub fn needs_load(blueprint: &Blueprint, observed: &Observed) -> bool {
     let spec = &blueprint.cluster.spec;
-    !spec.stopped && (spec.workers.autoscaling.is_some() || rollout::restarts_coordinator(blueprint, observed))
+    let restarts = || {
+        rollout::restarts_coordinator(blueprint, observed) && rollout::spare_coordinator(blueprint, observed).is_none()
+    };
+    !spec.stopped && (spec.workers.autoscaling.is_some() || restarts())
 }
 
 pub fn paused(stored: &Stored, now: Timestamp) -> Plan {

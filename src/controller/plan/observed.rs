@@ -29,6 +29,8 @@ pub struct Observed {
 impl Observed {
     pub fn add_found(&mut self, reference: Reference, found: Arc<Found>) {
         if reference.kind == Kind::PersistentVolumeClaim {
+            // A new claim of the same name is new storage.
+            self.inputs.digests.insert(reference.clone(), found.object.uid().into());
             let modes = found.object.body["spec"]["accessModes"].as_array();
             if modes.is_some_and(|modes| !modes.contains(&"ReadWriteMany".into())) {
                 self.inputs.single_node_claims.insert(reference.name.clone());
@@ -56,6 +58,10 @@ impl Observed {
                 _ => None,
             },
         )
+    }
+
+    pub fn is_a_claim_going(&self) -> bool {
+        self.found.values().any(|found| found.object.kind == Kind::PersistentVolumeClaim && found.object.is_going())
     }
 
     pub fn child(&self, kind: Kind, name: &str) -> Option<&Live> {

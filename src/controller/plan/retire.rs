@@ -8,7 +8,7 @@ use crate::{
     },
     resources::{
         Kind,
-        job::{self, Order, Task},
+        job::{self, Task},
         labels,
     },
     sweep::Summary,
@@ -25,7 +25,15 @@ pub(super) fn record_roots(situation: &Situation, plan: &mut Plan) -> bool {
     let Some(store) = &situation.cluster.store else { return true };
     let mut all_known = true;
     for url in store.roots(&situation.cluster.id.uid) {
-        let new = Root { url, store: store.clone(), provisioned: false, attempts: 0, retry_time: None, error: None };
+        let new = Root {
+            url,
+            store: store.clone(),
+            provisioned: false,
+            retiring: false,
+            attempts: 0,
+            retry_time: None,
+            error: None,
+        };
         match plan.status.roots.iter_mut().find(|root| root.id() == new.id()) {
             Some(root) => *root = Root { provisioned: root.provisioned, ..new },
             None => {
@@ -52,10 +60,13 @@ fn is_current(situation: &Situation, root: &Root) -> bool {
     store.is_some_and(|store| store.roots(&situation.cluster.id.uid).iter().any(|url| store.root_id(url) == root.id()))
 }
 
-/// Two endpoints can be names of one server.
+/// Two endpoints can be names of one server, and `claimName` can name the claim that `size` made.
 pub(super) fn may_be_in_use(situation: &Situation, store: &Store, url: &String) -> bool {
-    let current = situation.cluster.store.iter().flat_map(|store| store.roots(&situation.cluster.id.uid));
-    !matches!(store, Store::Volume(_)) && current.into_iter().any(|current| current == *url)
+    let id = &situation.cluster.id;
+    match (store, &situation.cluster.store) {
+        (Store::Volume(old), Some(Store::Volume(current))) => old.claim(&id.name) == current.claim(&id.name),
+        (_, current) => current.as_ref().is_some_and(|current| current.roots(&id.uid).contains(url)),
+    }
 }
 
 /// The next old root that no pod uses any more.
@@ -66,6 +77,10 @@ pub(super) fn next<'a>(situation: &Situation<'a>, plan: &mut Plan) -> Option<Wor
     }
     for root in stored.status.roots.iter().filter(|root| !is_current(situation, root)) {
         let id = root.id();
+        if root.error.is_some() && stored.request(request::FORGET_ROOT) == Some(&root.url) {
+            forget(&id, Some("a person gave it up"), plan);
+            continue;
+        }
         let in_template = observed.deployments().any(|live| {
             let roots = live.body["spec"]["template"]["metadata"]["annotations"][labels::ROOTS].as_str();
             !live.is_rolled_out() || roots.is_some_and(|roots| roots.contains(&id))
@@ -78,11 +93,12 @@ pub(super) fn next<'a>(situation: &Situation<'a>, plan: &mut Plan) -> Option<Wor
         }
         match (observed.missing(job::references(cluster, &root.store)), root.retry_time) {
             (Some(missing), _) if !root.provisioned => forget(&id, Some(&missing), plan),
-            (Some(missing), _) => {
-                plan.status.roots.iter_mut().filter(|it| it.id() == id).for_each(|it| it.error = Some(missing.clone()))
-            }
+            (Some(missing), _) => update(&id, plan, |root| root.error = Some(missing)),
             (None, Some(retry)) if now < retry => plan.wake_at(retry),
-            (None, _) => return Some((Task::Retire { root: id, last: false }, &root.store, vec![root.url.clone()])),
+            (None, _) => {
+                update(&id, plan, |root| root.retiring = true);
+                return Some((Task::Retire { root: id, last: false }, &root.store, vec![root.url.clone()]));
+            }
         }
     }
     None
@@ -100,10 +116,10 @@ pub(super) fn is_without_files(situation: &Situation, root: &Root, plan: &mut Pl
     true
 }
 
-pub(super) fn record(situation: &Situation, order: &Order, id: &str, last: bool, summary: &Summary, plan: &mut Plan) {
+pub(super) fn record(situation: &Situation, id: &str, last: bool, summary: &Summary, plan: &mut Plan) {
     let Some(root) = plan.status.roots.iter().find(|root| root.id() == id).cloned() else { return };
     // The spec may have put the root to use again while the Job ran.
-    if !last && (is_current(situation, &root) || order.generation != plan.status.observed_generation) {
+    if !last && !root.retiring {
         plan.status.storage = None;
         return;
     }
@@ -128,24 +144,30 @@ pub(super) fn record(situation: &Situation, order: &Order, id: &str, last: bool,
             } else {
                 situation.cluster.spec.cleaner.min_age.0.max(backoff(1, 15, 15))
             };
-            let again = Root { attempts, retry_time: Some(situation.now + pause), error: error.clone(), ..root };
-            plan.status.roots.iter_mut().filter(|root| root.id() == id).for_each(|root| *root = again.clone());
+            update(id, plan, |root| {
+                (root.attempts, root.retry_time, root.error) = (attempts, Some(situation.now + pause), error.clone())
+            });
         }
     }
 }
 
 fn release_claim(situation: &Situation, root: &Root, plan: &mut Plan) {
     let Situation { cluster, observed, .. } = *situation;
-    let is_current_claim =
-        |name: &str| matches!(&cluster.store, Some(Store::Volume(volume)) if volume.claim(&cluster.id.name) == name);
+
     if let Store::Volume(volume) = &root.store
         && volume.claim_name.is_none()
         && cluster.deletion_policy() == DeletionPolicy::Delete
         && let Some(claim) = observed.found(Kind::PersistentVolumeClaim, &volume.claim(&cluster.id.name))
         && claim.object.label(labels::CLUSTER_UID) == cluster.id.uid
-        && !is_current_claim(claim.object.name())
+        && !may_be_in_use(situation, &root.store, &root.url)
     {
         plan.cleaner_actions.push(Action::Delete((&claim.object).into()));
+    }
+}
+
+fn update(id: &str, plan: &mut Plan, change: impl FnOnce(&mut Root)) {
+    if let Some(root) = plan.status.roots.iter_mut().find(|root| root.id() == id) {
+        change(root);
     }
 }
 
@@ -166,7 +188,10 @@ pub(super) fn left_behind(url: &str, why: &str) -> String {
 
 pub(super) fn stuck(status: &Status) -> Option<Finding> {
     let (url, error) = status.roots.iter().find_map(|root| Some((&root.url, root.error.as_ref()?)))?;
-    Some(Reason::SweepFailed.with(format!("cannot empty {url}, which is out of use: {error}")))
+    Some(Reason::SweepFailed.with(format!(
+        "cannot empty {url}, which is out of use: {error}. To give it up, set the annotation {} to that URL",
+        request::FORGET_ROOT
+    )))
 }
 
 /// The roots of a vanished cluster, if a person has named one that the last sweep reported.

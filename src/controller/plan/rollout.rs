@@ -3,7 +3,7 @@
 use super::{Observed, POLL, Plan, Situation};
 use crate::{
     api::{
-        request,
+        Cluster, request,
         status::{Finding, HeldRollout, Reason},
     },
     resources::{Blueprint, Kind, labels},
@@ -15,6 +15,16 @@ pub(super) fn restarts_coordinator(blueprint: &Blueprint, observed: &Observed) -
     live.is_some_and(|live| {
         live.annotation(labels::REVISION) != coordinator.revision(&blueprint.cluster, &observed.inputs)
     })
+}
+
+/// The coordinator plans tasks for the workers' size. If that is all that would restart it, it
+/// keeps its old figure, so that a change for workers alone fails no query.
+pub(super) fn spare_coordinator(blueprint: &Blueprint, observed: &Observed) -> Option<Blueprint> {
+    observed.coordinator().filter(|_| restarts_coordinator(blueprint, observed))?;
+    let heap =
+        observed.child(Kind::Deployment, &blueprint.workloads[0].name)?.annotation(labels::WORKER_HEAP).parse().ok()?;
+    let spared = Blueprint::new(Cluster { assumed_worker_heap: Some(heap), ..blueprint.cluster.clone() }).ok()?;
+    (!restarts_coordinator(&spared, observed)).then_some(spared)
 }
 
 /// Why the running pods must stay as they are, if they must.

@@ -32,8 +32,7 @@ pub(super) fn claim(situation: &Situation, plan: &mut Plan) -> Option<Finding> {
     let (has, wants) = (&live.body["spec"], &wanted.body["spec"]);
     let size = |spec: &serde_json::Value| spec["resources"]["requests"]["storage"].as_str().and_then(parse_quantity);
     if size(wants) > size(has) && live.body["status"]["phase"] == "Bound" {
-        // With the cleaner's actions, so that a class that cannot grow holds up no rollout.
-        plan.cleaner_actions.push(Action::Patch(live.into(), json!({"resources": wants["resources"]})));
+        plan.claim_growth = Some(Action::Patch(live.into(), json!({"resources": wants["resources"]})));
     }
     let differs = |field: &&str| !wants[*field].is_null() && wants[*field] != has[*field];
     let field = ["accessModes", "storageClassName"].into_iter().find(differs)?;

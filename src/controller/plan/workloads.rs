@@ -32,13 +32,13 @@ pub(super) fn converge(situation: &Situation, blueprint: &Blueprint, replicas: &
     plan.cluster_actions
         .extend(blueprint.workloads.iter().filter(absent).map(|workload| Action::Create(workload.config.clone())));
     let coordinator = observed.child(Kind::Deployment, &blueprint.workloads[0].name);
-    // A sweep that asks nobody can only have been started for a root that was seen to work.
-    let wakes = !cluster.spec.stopped && coordinator.is_none_or(|live| live.replicas() == 0);
-    if wakes && situation.stored.status.roots.iter().any(|root| root.provisioned) {
+    if !cluster.spec.stopped && coordinator.is_none_or(|live| live.replicas() == 0) {
         if !Guard::is_free_of_unattended_sweeps(&observed.jobs, &observed.pods) {
             return;
         }
-        plan.cluster_actions.push(Action::Require(Guard::NoUnattendedSweep));
+        // A new cluster has had no sweep, and is spared the reads.
+        let may_have_swept = coordinator.is_some() || situation.stored.status.roots.iter().any(|root| root.provisioned);
+        plan.cluster_actions.extend(may_have_swept.then_some(Action::Require(Guard::NoUnattendedSweep)));
     }
     // The coordinator goes last: a pass that is cut short then still knows that all must roll at once.
     for (workload, replicas) in workloads.rev() {

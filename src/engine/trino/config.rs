@@ -3,7 +3,7 @@
 use super::{
     PORT,
     container::{DATA_DIR, SHARED_SECRET_VARIABLE},
-    jvm::{Jvm, MIB},
+    jvm::MIB,
     properties::{PropertiesFile, refuse_reserved},
 };
 use crate::{
@@ -22,7 +22,13 @@ pub(super) fn node(cluster: &Cluster) -> String {
     file.render()
 }
 
-pub(super) fn config(cluster: &Cluster, pool: &Pool, release: u32, heap: u64) -> Result<String, Invalid> {
+pub(super) fn config(
+    cluster: &Cluster,
+    pool: &Pool,
+    release: u32,
+    heap: u64,
+    worker_heap: Option<u64>,
+) -> Result<String, Invalid> {
     let mut file = PropertiesFile::default();
     file.set("coordinator", pool.role == Role::Coordinator);
     file.set("http-server.http.port", PORT);
@@ -34,8 +40,15 @@ pub(super) fn config(cluster: &Cluster, pool: &Pool, release: u32, heap: u64) ->
     file.set("query.max-memory-per-node", megabytes(heap / 2));
     file.set("retry-policy", format!("{:?}", cluster.spec.retry.policy).to_uppercase());
     match pool.role {
-        Role::Coordinator => coordinator(&mut file, cluster, release, heap)?,
+        Role::Coordinator => coordinator(&mut file, cluster, release)?,
         Role::Worker => file.set("shutdown.grace-period", shutdown_grace(cluster)),
+    }
+    if cluster.spec.retry.policy == RetryPolicy::Query {
+        // Even a retry that has finished waits this long for the first attempt's exchange with a lost worker.
+        file.set("exchange.max-error-duration", worker_lost_after(cluster));
+    }
+    if let Some(worker_heap) = worker_heap {
+        task_memory(&mut file, heap, worker_heap);
     }
     if let Some(compress) = cluster.spec.exchange.as_ref().and_then(|exchange| exchange.compression) {
         match release {
@@ -59,7 +72,7 @@ pub(super) fn shutdown_grace(cluster: &Cluster) -> Duration {
     Duration::seconds(if cluster.spec.retry.policy == RetryPolicy::Task { 11 } else { 16 })
 }
 
-fn coordinator(file: &mut PropertiesFile, cluster: &Cluster, release: u32, heap: u64) -> Result<(), Invalid> {
+fn coordinator(file: &mut PropertiesFile, cluster: &Cluster, release: u32) -> Result<(), Invalid> {
     file.set("node-scheduler.include-coordinator", false);
     // Time for a new node to join Kubernetes, when a query arrives and there is no worker.
     file.set("query-manager.required-workers-max-wait", "15m");
@@ -73,7 +86,6 @@ fn coordinator(file: &mut PropertiesFile, cluster: &Cluster, release: u32, heap:
     // Later releases renamed this property, and still take this name.
     file.set("fault-tolerant-execution.exchange-encryption-enabled", encrypt.unwrap_or(true));
     if cluster.spec.retry.policy == RetryPolicy::Task {
-        task_memory(file, heap, Jvm::of(cluster, &cluster.workers[0], release)?.heap);
         file.set("task.low-memory-killer.policy", "total-reservation-on-blocked-nodes");
         file.set("node-scheduler.allowed-no-matching-node-period", "15m");
     }
@@ -101,22 +113,29 @@ fn retries(file: &mut PropertiesFile, cluster: &Cluster) -> Result<(), Invalid> 
     Ok(())
 }
 
+/// A false alarm costs one task under the Task policy, but the whole query under Query.
+fn worker_lost_after(cluster: &Cluster) -> Duration {
+    let retry = &cluster.spec.retry;
+    retry.worker_lost_after.unwrap_or(Duration::seconds(if retry.policy == RetryPolicy::Task { 1 } else { 10 }))
+}
+
 fn failure_detection(file: &mut PropertiesFile, cluster: &Cluster, release: u32) -> Result<(), Invalid> {
-    let lost_after = cluster.spec.retry.worker_lost_after.unwrap_or(Duration::seconds(1));
+    let lost_after = worker_lost_after(cluster);
     if lost_after < Duration::seconds(1) {
         return Err(Invalid::new("spec.retry.workerLostAfter", "must be at least 1s, which is Trino's limit"));
     }
     file.set("query.remote-task.max-error-duration", lost_after);
-    // A silent worker gives no error until a request times out, and it takes three errors to lose it.
-    let (connect, request) = (Duration(lost_after.0 / 2), Duration(lost_after.0 * 3 / 2).max(Duration::seconds(3)));
     let mut clients = vec!["scheduler", "node-manager"];
-    if release < 477 {
+    if release < 477 && cluster.spec.retry.policy == RetryPolicy::Task {
         clients.push("failure-detector");
         // Three missed heartbeats keep new tasks off a worker, where the default takes thirteen.
         file.set("failure-detector.threshold", 0.02);
     }
+    // A silent worker gives no error until a request times out, and it takes three errors to lose it.
+    let connect = Duration(lost_after.0 / 2).min(Duration::seconds(5));
+    let request = Duration(lost_after.0 * 3 / 2).clamp(Duration::seconds(3), Duration::seconds(20));
     for client in clients {
-        file.set(&format!("{client}.http-client.connect-timeout"), connect.min(Duration::seconds(5)));
+        file.set(&format!("{client}.http-client.connect-timeout"), connect);
         file.set(&format!("{client}.http-client.request-timeout"), request);
     }
     Ok(())
@@ -124,8 +143,7 @@ fn failure_detection(file: &mut PropertiesFile, cluster: &Cluster, release: u32)
 
 /// Trino's defaults reserve 5GB for a task, so that a small worker runs one at a time.
 fn task_memory(file: &mut PropertiesFile, coordinator_heap: u64, worker_heap: u64) {
-    // In powers of two, since a new value restarts the coordinator.
-    let share = |heap: u64| (1 << (heap * (100 - HEADROOM_PERCENT) / 100 / 8).ilog2()).min(4096 * MIB);
+    let share = |heap: u64| (heap / 100 * (100 - HEADROOM_PERCENT) / 8).clamp(16 * MIB, 5120 * MIB);
     file.set("fault-tolerant-execution-task-memory", megabytes(share(worker_heap)));
     file.set("fault-tolerant-execution-task-runtime-memory-estimation-overhead", megabytes(share(worker_heap) / 4));
     file.set("fault-tolerant-execution-coordinator-task-memory", megabytes(share(coordinator_heap)));

@@ -63,6 +63,7 @@ pub(super) fn base(cluster: &Cluster, pool: &Pool, release: u32, image: String) 
         container,
         init_containers: Vec::new(),
         volumes,
+        assumed_worker_heap: None,
         grace_seconds,
     }
 }

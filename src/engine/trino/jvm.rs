@@ -4,7 +4,7 @@ use super::{container::TRUST_STORE, properties::refuse_reserved};
 use crate::api::{Cluster, Invalid, Pool, S3, Store};
 
 pub(super) const MIB: u64 = 1 << 20;
-const LEAST_MEMORY: u64 = 1024 * MIB;
+const MEMORY: std::ops::RangeInclusive<u64> = 1 << 30..=1 << 46;
 const LEAST_HEAP: u64 = 256 * MIB;
 /// Code, classes, threads and network buffers need this much, however small the pod is.
 const OUTSIDE_HEAP: u64 = 896 * MIB;
@@ -34,10 +34,10 @@ pub(super) struct Jvm {
 impl Jvm {
     pub fn of(cluster: &Cluster, pool: &Pool, release: u32) -> Result<Self, Invalid> {
         let (memory, field) = (pool.memory(), format!("{}.jvmOptions", pool.field));
-        if memory < LEAST_MEMORY {
+        if !MEMORY.contains(&memory) {
             return Err(Invalid::new(
                 format!("{}.resources", pool.field),
-                "Trino needs at least 1Gi of memory; raise it, and check its unit",
+                "memory must be from 1Gi to 64Ti; check its unit",
             ));
         }
         let mut flags: Vec<String> = FLAGS.iter().map(ToString::to_string).collect();

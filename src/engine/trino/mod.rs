@@ -17,7 +17,7 @@ pub use secret::{SHARED_SECRET, new_secret};
 pub use witness::{Coordinators, Stopped};
 
 use super::Process;
-use crate::api::{Cluster, Invalid, Pool};
+use crate::api::{Cluster, Invalid, Pool, RetryPolicy, Role};
 
 pub const PORT: u16 = 8080;
 const OLDEST_RELEASE: u32 = 434;
@@ -40,7 +40,12 @@ pub(super) fn process(cluster: &Cluster, pool: &Pool) -> Result<Process, Invalid
     let jvm = jvm::Jvm::of(cluster, pool, release)?;
 
     let mut process = container::base(cluster, pool, release, image);
-    process.files.insert("config.properties".into(), config::config(cluster, pool, release, jvm.heap)?);
+    if pool.role == Role::Coordinator && cluster.spec.retry.policy == RetryPolicy::Task {
+        let workers = jvm::Jvm::of(cluster, &cluster.workers[0], release)?;
+        process.assumed_worker_heap = cluster.assumed_worker_heap.or(Some(workers.heap));
+    }
+    let config = config::config(cluster, pool, release, jvm.heap, process.assumed_worker_heap)?;
+    process.files.insert("config.properties".into(), config);
     process.files.insert("node.properties".into(), config::node(cluster));
     process.files.insert("jvm.config".into(), jvm.config);
     exchange::add(&mut process, cluster, release)?;

@@ -16,6 +16,7 @@ const RESERVED: &[(&str, &str)] = &[
     ("exchange.s3.endpoint", "use spec.exchange.s3.endpoint"),
     ("exchange.s3.aws-access-key", "use spec.exchange.s3.credentialsSecret"),
     ("exchange.s3.aws-secret-key", "use spec.exchange.s3.credentialsSecret"),
+    ("exchange.s3.iam-role", "give the role to spec.serviceAccount, so that the cleaner has it too"),
     ("exchange.gcs.json-key", "use spec.exchange.gcs.serviceAccountKey"),
     ("exchange.azure.connection-string", "use spec.exchange.azure.credentialsSecret"),
     ("exchange.azure.endpoint", "use spec.exchange.azure.account"),

@@ -134,6 +134,8 @@ pub struct Stopped {
     pub grounds: &'static str,
     /// A Job restored from a backup must not act on what was true when it was made.
     pub valid_until: Option<Timestamp>,
+    /// Where there is only a person's word for it, a write within this time shows that they are wrong.
+    pub quiet_for: SignedDuration,
 }
 
 #[async_trait]
@@ -143,6 +145,12 @@ impl Witness for Stopped {
     }
 
     async fn judge(&self, _: Option<&str>, sightings: &[Sighting]) -> Result<Vec<Verdict>, Doubt> {
+        if let Some(recent) = sightings.iter().find(|it| it.last_write.max(SignedDuration::ZERO) < self.quiet_for) {
+            let (query, time) = (&recent.query, self.quiet_for);
+            return Err(Doubt(format!(
+                "query {query} wrote here in the last {time:#}, so the cluster may be running elsewhere"
+            )));
+        }
         match self.valid_until {
             Some(until) if Timestamp::now() > until => {
                 Err(Doubt(format!("the word that the engine is stopped ran out at {until}")))

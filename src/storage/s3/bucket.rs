@@ -11,6 +11,8 @@ use super::{
 };
 use crate::storage::{CREATED_BY, Creation, Error, Result};
 
+const MOST_FOLDERS: usize = 1000;
+
 impl S3 {
     pub(super) async fn ensure_bucket(&self, creation: &Creation) -> Result<()> {
         // Look first: in us-east-1, creating a bucket that we own already succeeds and resets its ACLs.
@@ -71,12 +73,8 @@ impl S3 {
             Err(error) if status(&error).is_some_and(|status| status < 500 || status == 501) => false,
             Err(error) => return Err(self.explain("GetBucketTagging", error)),
         };
-        if !ours {
-            return Ok(false);
-        }
-        // Amazon refuses to delete a bucket that holds anything, but some stores delete it whole.
-        let first = self.client.list_objects_v2().bucket(self.bucket()).max_keys(1).send().await;
-        if !first.map_err(|error| self.explain("ListObjectsV2", error))?.contents().is_empty() {
+        // Amazon refuses to delete a bucket that holds anything, but SeaweedFS deletes it whole.
+        if !ours || self.is_versioned().await? || !self.is_surely_empty().await? {
             return Ok(false);
         }
         match self.client.delete_bucket().bucket(self.bucket()).send().await {
@@ -84,5 +82,20 @@ impl S3 {
             Err(error) if error.code() == Some("BucketNotEmpty") => Ok(false),
             Err(error) => Err(self.explain("DeleteBucket", error)),
         }
+    }
+
+    /// Goes folder by folder: a flat listing on SeaweedFS ends early after many empty folders.
+    async fn is_surely_empty(&self) -> Result<bool> {
+        let mut folders = vec![String::new()];
+        for _ in 0..MOST_FOLDERS {
+            let Some(folder) = folders.pop() else { return Ok(true) };
+            let listed = self.client.list_objects_v2().bucket(self.bucket()).prefix(folder).delimiter("/").send().await;
+            let listed = listed.map_err(|error| self.explain("ListObjectsV2", error))?;
+            if !listed.contents().is_empty() || listed.is_truncated == Some(true) {
+                break;
+            }
+            folders.extend(listed.common_prefixes().iter().filter_map(|folder| folder.prefix.clone()));
+        }
+        Ok(false)
     }
 }

@@ -52,7 +52,7 @@ impl S3 {
         stream::select(stream::once(objects).try_flatten(), uploads).boxed()
     }
 
-    async fn is_versioned(&self) -> Result<bool> {
+    pub(super) async fn is_versioned(&self) -> Result<bool> {
         match self.client.get_bucket_versioning().bucket(self.bucket()).send().await {
             // A bucket whose versioning is suspended still has its old versions.
             Ok(versioning) => {

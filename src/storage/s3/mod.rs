@@ -52,6 +52,16 @@ impl Store for S3 {
                 Ok(Some(object.body.collect().await.map_err(|error| Error::Unreachable(error.to_string()))?.to_vec()))
             }
             Err(error) if error.code() == Some("NoSuchKey") => Ok(None),
+            // To those who may list only one prefix, Amazon does not admit that a key is absent.
+            Err(error) if error.code() == Some("AccessDenied") => {
+                let listed =
+                    self.client.list_objects_v2().bucket(self.bucket()).prefix(self.key(key)).max_keys(1).send().await;
+                if listed.is_ok_and(|listed| listed.contents().is_empty()) {
+                    Ok(None)
+                } else {
+                    Err(self.explain("GetObject", error))
+                }
+            }
             Err(error) => Err(self.explain("GetObject", error)),
         }
     }

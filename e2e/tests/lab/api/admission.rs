@@ -16,7 +16,7 @@ async fn the_crd_and_every_example_go_in_with_plain_apply() -> Result<()> {
     let namespace = Namespace::new("examples").await?;
     // Under another group, since the chart has installed this one.
     let crd = std::fs::read_to_string(repository("crds/queryclusters.yaml"))?.replace("querycluster.dev", "plain.test");
-    check(&mut command("kubectl apply -f -"), &crd).await?;
+    check(&mut command("kubectl apply --dry-run=server -f -"), &crd).await?;
     let accepted = namespace.kubectl(&format!("apply --dry-run=server -f {}", repository("examples"))).await?;
     assert_eq!(
         accepted.matches("querycluster.querycluster.dev/").count(),

@@ -3,7 +3,7 @@
 use e2e::{
     Result,
     cluster::{Cluster, without_engine},
-    ensure, eventually,
+    eventually, holds,
     kubernetes::{Namespace, text},
     spool::{MARKER, Spool, dead_query, spool_key},
 };
@@ -42,9 +42,8 @@ async fn a_change_of_prefix_bucket_or_backend_strands_nothing() -> Result<()> {
         spool.wait_for_keys(90, &[]).await?;
         spool = littered(&cluster).await?;
     }
-    let retired = async || {
-        cluster.status().await.and_then(|status| Ok(ensure!(status["roots"][1].is_null(), "{}", status["roots"])))
-    };
+    let retired =
+        async || cluster.status().await.and_then(|status| holds(status["roots"][1].is_null(), &status["roots"]));
     eventually(30, "one root on record", retired).await
 }
 

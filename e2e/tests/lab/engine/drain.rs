@@ -3,7 +3,7 @@
 use e2e::{
     Result,
     cluster::{Cluster, Pod},
-    ensure, eventually,
+    eventually, holds,
     warehouse::{self, WIDE},
 };
 use serde_json::json;
@@ -12,7 +12,7 @@ use super::locked;
 
 async fn is_told_to_leave(pod: &Pod) -> Result<()> {
     let state = reqwest::get(format!("http://{}:8080/v1/info/state", pod.address)).await?.text().await?;
-    Ok(ensure!(state.contains("SHUTTING_DOWN"), "{state}"))
+    holds(state.contains("SHUTTING_DOWN"), &state)
 }
 
 /// The query's rows wait on the workers, so they have tasks until its client reads on.
@@ -20,7 +20,10 @@ async fn drains(cluster: &Cluster, cause: impl AsyncFnOnce(&[Pod]) -> Result<()>
     cluster.ready().await?;
     let mut workers = cluster.pods("worker").await?;
     workers.retain(|pod| !pod.going);
-    let query = cluster.trino().half_read("SELECT orderkey, repeat(orderpriority, 40) FROM hive.lab.orders").await?;
+    let query = cluster
+        .trino()
+        .half_read("SELECT orderkey, max(orderpriority) FROM hive.lab.orders WHERE orderkey <= 2400000 GROUP BY 1")
+        .await?;
     cause(&workers).await?;
     let leaving = async || {
         let pods = cluster.pods("worker").await?;
@@ -29,16 +32,25 @@ async fn drains(cluster: &Cluster, cause: impl AsyncFnOnce(&[Pod]) -> Result<()>
         is_told_to_leave(&pod).await.map(|()| pod)
     };
     let pod = eventually(240, "a worker to start draining", leaving).await?;
+    let tasks = cluster.trino().tasks(&query.id).await?;
+    assert!(
+        tasks.iter().any(|task| task.node == pod.name && task.state != "FINISHED"),
+        "{} has no task: {tasks:?}",
+        pod.name
+    );
     // Longer than a worker with no task takes to leave.
     e2e::pause(25.0).await;
     is_told_to_leave(&pod).await?;
-    assert_eq!(query.finish().await?.rows.len(), 1_500_000);
+    assert_eq!(query.finish().await?.rows.len(), 600_000);
     cluster.namespace.wait_until_gone(90, &format!("pods/{}", pod.name)).await
 }
 
 #[tokio::test]
 async fn workers_finish_their_tasks_under_passwords_and_rules_with_retries_off() -> Result<()> {
-    let cluster = locked::start("drain", json!({"retry": {"policy": "None"}, "exchange": null})).await?;
+    let small_buffers = json!({"sink.max-buffer-size": "256kB", "exchange.max-buffer-size": "256kB"});
+    let (cluster, _) =
+        locked::start("drain", json!({"retry": {"policy": "None"}, "exchange": null, "properties": small_buffers}))
+            .await?;
     let (namespace, worker) = (&cluster.namespace, cluster.pods("worker").await?.remove(0));
     let request =
         reqwest::Client::new().put(format!("http://{}:8080/v1/info/state", worker.address)).json("SHUTTING_DOWN");

@@ -18,7 +18,7 @@ async fn freeze(pod: &Pod) -> Result<()> {
 /// Returns how many tasks were retried.
 async fn survives(cluster: &Cluster, trouble: impl AsyncFnOnce(&str, Pod) -> Result<()>) -> Result<usize> {
     let trino = cluster.trino();
-    let (id, running) = trino.spawn(&slow(10)).await?;
+    let (id, running) = trino.spawn(&slow(4)).await?;
     trouble(&id, cluster.worker(&trino.busy_worker(&id, &[]).await?).await?).await?;
     warehouse::check(&running.await??)?;
     trino.retries(&id).await

@@ -11,11 +11,19 @@ use serde_json::{Value, json};
 
 pub const SECRETIVE: &str = "secretive";
 
-pub async fn start(stem: &str, spec: Value) -> Result<Cluster> {
+pub fn https_host(namespace: &Namespace) -> String {
+    format!("analytics-coordinators.{}.svc.cluster.local", namespace.name)
+}
+
+/// Also returns the folder with the authority of its certificate.
+pub async fn start(stem: &str, spec: Value) -> Result<(Cluster, tempfile::TempDir)> {
     let namespace = Namespace::new(stem).await?;
+    let certificates = e2e::certificates::issue(&format!("DNS:{}", https_host(&namespace))).await?;
+    let read = |name| std::fs::read_to_string(certificates.path().join(name));
     let queries = json!([{"user": SECRETIVE, "allow": ["execute", "view"]}, {"queryOwner": SECRETIVE, "allow": []}, {"allow": ["execute", "view", "kill"]}]);
     let files = json!({
         "passwords": format!("lab:{PASSWORD_HASH}\n{SECRETIVE}:{PASSWORD_HASH}\n"),
+        "tls.pem": read("private.key")? + &read("public.crt")?,
         "login.properties": "password-authenticator.name=file\nfile.password-file=/lock/passwords\n",
         "rules.json": json!({"queries": queries, "system_information": []}).to_string(),
         "access.properties": "access-control.name=file\nsecurity.config-file=/lock/rules.json\n",
@@ -28,6 +36,8 @@ pub async fn start(stem: &str, spec: Value) -> Result<Cluster> {
         "coordinator": {"properties": {
             "http-server.authentication.type": "PASSWORD",
             "http-server.process-forwarded": true,
+            "http-server.https.enabled": true,
+            "http-server.https.keystore.path": "/lock/tls.pem",
             "password-authenticator.config-files": "/lock/login.properties",
         }},
     });
@@ -38,5 +48,5 @@ pub async fn start(stem: &str, spec: Value) -> Result<Cluster> {
     let refusal = e2e::trino::Trino::at(&cluster.trino().url).query("SELECT 1").await.err();
     assert!(refusal.is_some_and(|error| error.to_string().contains("403")), "the cluster is not locked");
     warehouse::load(&cluster.trino()).await?;
-    Ok(cluster)
+    Ok((cluster, certificates))
 }

@@ -8,13 +8,18 @@ use e2e::{
 use serde_json::{Value, json};
 
 /// Needs no tables, which the two releases cannot share.
-const ROWS: &str = "SELECT orderkey, comment FROM tpch.sf1.orders WHERE orderkey <= 400000";
+const ROWS: &str = "SELECT orderkey, comment FROM tpch.tiny.lineitem";
 
 async fn start(spec: Value) -> Result<Cluster> {
     let namespace = Namespace::new("rollout").await?;
-    namespace.secret("splits", json!({"count": "2"})).await?;
-    let catalog = json!({"name": "tpch", "properties": {"connector.name": "tpch"}, "secretProperties": {"tpch.splits-per-node": {"name": "splits", "key": "count"}}});
-    let mut manifest = example("minio", json!({"workers": {"replicas": 1}, "trino": {"catalogs": [catalog]}}))?;
+    namespace.secret("settings", json!({"SETTING": "old"})).await?;
+    let template =
+        json!({"spec": {"containers": [{"name": "trino", "envFrom": [{"secretRef": {"name": "settings"}}]}]}});
+    let catalogs = json!([{"name": "tpch", "properties": {"connector.name": "tpch"}}]);
+    let mut manifest = example(
+        "minio",
+        json!({"workers": {"replicas": 1}, "podTemplate": template, "trino": {"catalogs": catalogs}}),
+    )?;
     e2e::kubernetes::merge(&mut manifest["spec"], &spec);
     let cluster = Cluster::apply(&namespace, &manifest).await?;
     cluster.ready().await.map(|()| cluster)
@@ -41,10 +46,10 @@ async fn a_restart_of_the_coordinator_waits_for_queries() -> Result<()> {
     cluster.edit(json!({"properties": null})).await?;
     cluster.ready().await?;
 
-    namespace.secret("splits", json!({"count": "3"})).await?;
+    namespace.secret("settings", json!({"SETTING": "new"})).await?;
     cluster.condition(30, "Reconciling", "RolloutHeld").await?;
     assert_eq!(cluster.coordinator().await?.container, coordinator.container);
-    assert_eq!(query.finish().await?.rows.len(), 100_000);
+    assert_eq!(query.finish().await?.rows.len(), 60_175);
     cluster.replaced(&coordinator).await?;
     cluster.ready().await?;
 

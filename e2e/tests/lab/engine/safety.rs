@@ -9,6 +9,7 @@ use e2e::{
     faults::{Fault, signal},
     shell::{check, command, output},
     spool::{MARKER, MINIO, Spool, dead_query, s3_environment, spool_key},
+    trino::PASSWORD,
     warehouse::{self, SMALL, WIDE},
 };
 use futures::{StreamExt, TryStreamExt, stream};
@@ -48,6 +49,17 @@ impl Sweeper {
     }
 }
 
+/// As somebody who runs the command without the operator: over TLS, with a password.
+async fn by_hand(cluster: &Cluster, password: &str, flags: &str) -> Result<Value> {
+    let (root, host) = (cluster.spool().await?.url, locked::https_host(&cluster.namespace));
+    let sweep = format!(
+        "querycluster sweep --spool {root} --trino https://{host}:8443 --user {SECRETIVE} --min-age 0s --delete -o json {flags}"
+    );
+    Ok(serde_json::from_slice(
+        &output(command(&sweep).envs(s3_environment(MINIO)).env("TRINO_PASSWORD", password), "").await?.stdout,
+    )?)
+}
+
 async fn tight_loop(cluster: &Cluster, sweeper: &Sweeper) -> Result<()> {
     let (trino, done) = (cluster.trino(), AtomicBool::new(false));
     let queries = async {
@@ -73,7 +85,7 @@ async fn tight_loop(cluster: &Cluster, sweeper: &Sweeper) -> Result<()> {
 
 #[tokio::test]
 async fn no_sweep_harms_a_query() -> Result<()> {
-    let cluster =
+    let (cluster, certificates) =
         locked::start("safety", json!({"workers": {"replicas": 1}, "cleaner": {"minAge": "0s", "suspend": true}}))
             .await?;
     let (spool, coordinator) = (cluster.spool().await?, cluster.coordinator().await?);
@@ -86,9 +98,13 @@ async fn no_sweep_harms_a_query() -> Result<()> {
     let files = cluster.sweep().await?["files"].take();
     assert!(files["unknown"]["files"] != 0 && files["live"]["files"] == 0, "{files}");
 
-    // Somebody who runs the command by hand logs in with a password, or is turned away.
-    let by_hand = format!("querycluster sweep --spool {} --trino {} --user lab", spool.url, cluster.trino().url);
-    assert!(check(command(&by_hand).envs(s3_environment(MINIO)), "").await.is_err());
+    let trust = format!("--ca-file {}/ca.crt", certificates.path().display());
+    for (password, flags, refusal) in [(PASSWORD, "", "certificate"), ("wrong", &*trust, "refused the login")] {
+        let errors = by_hand(&cluster, password, flags).await?["errors"].to_string();
+        assert!(errors.contains(refusal), "{errors}");
+    }
+    let report = by_hand(&cluster, PASSWORD, &trust).await?;
+    assert!(report["errors"] == json!([]) && report["files"]["live"]["files"] != 0, "{report}");
 
     // This coordinator now has the address that another cluster's had.
     let other = Spool::at("s3://spool/00000000-0000-0000-0000-00000000beef");
@@ -112,7 +128,7 @@ async fn no_sweep_harms_a_query() -> Result<()> {
     cluster.inflict(Fault::Killed, &coordinator).await?;
     let starting = async || {
         let info: Value = reqwest::get(format!("http://{}:8080/v1/info", coordinator.address)).await?.json().await?;
-        Ok(e2e::ensure!(info["starting"] == true))
+        e2e::holds(info["starting"] == true, &info)
     };
     eventually(180, "a coordinator that is starting", starting).await?;
     sweeper.expect_refusal("still starting").await?;

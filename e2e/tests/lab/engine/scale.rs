@@ -3,7 +3,7 @@ use std::time::Instant;
 use e2e::{
     Result,
     cluster::Cluster,
-    ensure, eventually, pause,
+    eventually, holds, pause,
     spool::MARKER,
     warehouse::{self, SMALL, WIDE},
 };
@@ -11,7 +11,7 @@ use serde_json::json;
 
 async fn asked_for(cluster: &Cluster, replicas: i64) -> Result<()> {
     let found = cluster.namespace.get("deployments/analytics-worker").await?["spec"]["replicas"].take();
-    Ok(ensure!(found == replicas, "it asks for {found}"))
+    holds(found == replicas, &found)
 }
 
 #[tokio::test]

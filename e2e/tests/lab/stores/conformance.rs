@@ -56,7 +56,9 @@ async fn conforms(name: &str, dead: u64) -> Result<Backend> {
     assert_eq!(report["abandonedRoots"], json!([NEIGHBOUR]));
     kept.push(MARKER.into());
     kept.sort();
-    assert_eq!(backend.files(&root, &[]).await?, kept);
+    // SeaweedFS lists too little until it has dropped the folders that the sweep emptied.
+    let all_kept = async || backend.files(&root, &[]).await.and_then(|found| e2e::holds(found == kept, &found));
+    e2e::eventually(if name == "seaweedfs" { 300 } else { 0 }, "the right files to be left", all_kept).await?;
 
     let remove = format!("querycluster sweep --spool {} --abandoned {NEIGHBOUR} --min-age 0s --delete", neighbours[0]);
     check(command(&remove).envs(backend.environment.clone()), "").await?;
@@ -70,7 +72,8 @@ async fn conforms(name: &str, dead: u64) -> Result<Backend> {
     alone.provision(UID).await?;
     alone.files(&alone.root(), &dead_keys[..2]).await?;
     assert_eq!(counts(&alone.sweep("--min-age 0s --delete --retire --release-bucket").await?), [2, 0, 0, 0, 0]);
-    assert!(alone.sweep("").await?["errors"][0].to_string().contains("does not exist"));
+    let errors = alone.sweep("").await?["errors"].to_string();
+    assert!(errors.contains("does not exist"), "{errors}");
     Ok(backend)
 }
 

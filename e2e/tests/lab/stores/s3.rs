@@ -170,8 +170,10 @@ async fn a_sweep_killed_half_way_is_finished_by_the_next() -> Result<()> {
     .await?;
     backend.reach_at(&proxy.url);
     let (mut sweep, spool) = (backend.sweep_command(DELETE).spawn()?, Spool::at(&backend.root()));
-    eventually(60, "a batch to go", async || spool.keys().await.and_then(|keys| Ok(e2e::ensure!(keys.len() <= 1002))))
-        .await?;
+    eventually(60, "a batch to go", async || {
+        spool.keys().await.and_then(|keys| e2e::holds(keys.len() <= 1002, keys.len()))
+    })
+    .await?;
     sweep.kill().await?;
     assert!(spool.keys().await?.len() > 2, "the kill came too late");
     backend.reach_at(MINIO);
@@ -189,5 +191,21 @@ async fn credentials_come_from_the_agent_of_the_pod() -> Result<()> {
     backend.environment.push(("AWS_CONTAINER_CREDENTIALS_FULL_URI", agent.url.clone()));
     let report = backend.sweep(DELETE).await?;
     assert!(report["files"]["deleted"]["files"] == 1 && !agent.take_calls().is_empty(), "{report}");
+    Ok(())
+}
+
+/// SeaweedFS deletes a bucket whatever it holds, and its flat listing hides what follows many empty folders.
+#[tokio::test]
+async fn a_bucket_with_a_file_behind_empty_folders_stays() -> Result<()> {
+    let (backend, bucket) = provisioned("seaweedfs").await?;
+    let (folder, theirs) = (format!("{}/theirs", backend.base), "zebra".to_owned());
+    backend.files(&folder, &[dead_keys(1100), vec![theirs.clone()]].concat()).await?;
+    let empty_them = format!(
+        "querycluster sweep --spool {folder} --trino {} --sole-owner --former-coordinator dead2 {DELETE}",
+        backend.coordinator.url
+    );
+    e2e::shell::check(e2e::shell::command(&empty_them).envs(backend.environment.clone()), "").await?;
+    backend.sweep(&format!("{DELETE} --retire --release-bucket")).await?;
+    assert_eq!(s3_call("GET", &format!("{bucket}/a/b/theirs/{theirs}"), "").await?, "data");
     Ok(())
 }

@@ -95,7 +95,7 @@ fn a_job_that_cannot_start_is_reported_and_replaced() {
 }
 
 fn moved(s3: Value) -> World {
-    let mut world = World::running(json!({"exchange": {"deletionPolicy": "Delete"}}));
+    let mut world = World::running(json!({"exchange": {"deletionPolicy": "Delete"}, "cleaner": {"minAge": "1h"}}));
     world.edit(json!({"exchange": {"s3": s3}}));
     world.finish_job(Summary::default());
     assert_eq!(world.job(), "", "old pods still use the old root");
@@ -106,7 +106,6 @@ fn moved(s3: Value) -> World {
 #[test]
 fn an_old_root_stays_on_record_until_it_is_empty() {
     let mut world = moved(json!({"bucket": "two"}));
-    world.stored.status.cleaner.extra_sweep_time = None;
     assert!(["s3://one/", "--retire", "--release-bucket"].iter().all(|part| world.job().contains(part)));
     for _ in 0..5 {
         world.finish_job(failure("unreachable"));
@@ -142,4 +141,20 @@ fn removes_only_a_reported_root_that_a_person_names() {
     assert_eq!(world.finish_job(Summary { abandoned_roots: vec!["gone".into()], ..Summary::default() }), NOTHING);
     world.annotate(request::REMOVE_ROOT, "gone");
     assert!(world.job().contains("s3://one/gone") && world.job().contains("--abandoned=gone"));
+}
+
+#[test]
+fn an_old_root_that_cannot_be_emptied_can_be_given_up() {
+    let mut world = moved(json!({"bucket": "two"}));
+    world.finish_job(failure("unreachable"));
+    world.annotate(request::FORGET_ROOT, &format!("s3://one/{UID}"));
+    assert!(world.status().roots.len() == 1 && world.noticed("SpoolLeftBehind").is_some());
+}
+
+#[test]
+fn a_store_that_has_gone_is_provisioned_again() {
+    let mut world = World::running(json!({}));
+    world.annotate(request::SWEEP, "1");
+    world.finish_job(Summary { store_failed: true, ..failure("no bucket") });
+    assert!(world.job().contains("provision"));
 }

@@ -111,7 +111,7 @@ impl World {
             let observed = &self.observe(&blueprint.cluster, Some(&blueprint));
             plan(&Situation { stored, cluster: &blueprint.cluster, observed, image, now }, &blueprint)
         };
-        self.notices.extend(plan.notices(&self.stored.status));
+        self.notices.extend(plan.notices());
         (self.stored.status, self.released) = (plan.status, plan.release);
         plan.cluster_actions
             .iter()
@@ -214,7 +214,12 @@ impl World {
         let job = self.objects.iter_mut().find(|live| live.uid() == job_uid).unwrap();
         job.body["status"] =
             json!({"conditions": [{"type": "Complete", "status": "True", "lastTransitionTime": self.now}]});
-        self.pods.push(Pod { job_uid, ended: true, termination_message: json!(summary).to_string(), ..Pod::default() });
+        self.pods.push(Pod {
+            job_uid,
+            ended: true,
+            exit: Some((self.now, json!(summary).to_string())),
+            ..Pod::default()
+        });
         self.settle()
     }
 

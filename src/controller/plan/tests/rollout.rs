@@ -61,7 +61,7 @@ fn reverting_a_held_change_restarts_nothing() {
 fn workers_alone_roll_gradually_under_queries() {
     let mut world = World::running(json!({}));
     world.load = BUSY;
-    let actions = world.edit(json!({"workers": {"properties": {"task.concurrency": 4}}}));
+    let actions = world.edit(json!({"workers": {"resources": {"limits": {"memory": "64Gi"}}}}));
     assert!(actions.contains(&"apply Deployment a-worker".into()) && !restarts(&actions));
     assert_eq!(world.child(Kind::Deployment, "a-worker")["spec"]["strategy"]["rollingUpdate"]["maxUnavailable"], "25%");
     assert!(!actions.iter().any(|action| action.starts_with("delete")), "old pods still need their config");
