@@ -61,11 +61,11 @@ test: can-run-lab lint unit ## All that CI runs.
 	e2e/with-lab $(LAB_TESTS) api:: story:: --test-threads 4
 
 test-all: test ## Adds every store, the faults, the newest Trino and the soak, on the release build.
-	$(MAKE) lab-test ONLY="stores:: spooling:: engine:: --skip to_ozone" STORES="seaweedfs azurite gcs hdfs ozone"
-	$(MAKE) lab-test ONLY="soak:: story::on_s3 engine:: to_ozone" STORES=ozone TRINO=$(NEWEST)
+	$(MAKE) lab-test ONLY="stores:: spooling:: engine:: --skip ozone --skip an_upgrade" STORES="seaweedfs azurite gcs hdfs"
+	$(MAKE) lab-test ONLY="endurance:: engine:: story::on_s3 ozone" STORES=ozone TRINO=$(NEWEST)
 
 lab-test: can-run-lab image ## Runs the lab's tests whose names hold one of the words in ONLY.
-	e2e/with-lab $(LAB_TESTS) $(ONLY) --test-threads 4
+	e2e/with-lab $(LAB_TESTS) $(ONLY) --test-threads 3 --show-output
 
 bench: can-run-lab image ## BENCH=sweep or BENCH=recovery. The last line is JSON.
 	cargo build $(CARGO_FLAGS) --bin bench

@@ -61,13 +61,18 @@ impl Cluster {
             Fault::Silent => {
                 let drops = format!("ip saddr {0} drop; ip daddr {0} drop;", pod.address);
                 let chain = |hook: &str| format!("chain {hook} {{ type filter hook {hook} priority 0; {drops} }}\n");
-                let table = format!("table bridge silence {{\n{}{}}}\n", chain("prerouting"), chain("postrouting"));
+                let table = format!(
+                    "table bridge silence-{} {{\n{}{}}}\n",
+                    pod.name,
+                    chain("prerouting"),
+                    chain("postrouting")
+                );
                 check(&mut command("nft -f -"), &table).await.map(drop)
             }
         }
     }
 }
 
-pub async fn end_silence() -> Result<()> {
-    run("nft delete table bridge silence").await.map(drop)
+pub async fn end_silence(pod: &Pod) -> Result<()> {
+    run(&format!("nft delete table bridge silence-{}", pod.name)).await.map(drop)
 }

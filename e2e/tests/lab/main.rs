@@ -23,6 +23,7 @@ mod engine {
     mod safety;
     mod scale;
 }
-mod soak;
+/// The soak. Tests start in the order of their names, so the others run beside it.
+mod endurance;
 mod spooling;
 mod story;

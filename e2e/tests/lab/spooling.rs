@@ -96,6 +96,8 @@ async fn to_several_buckets_behind_a_private_ca_with_the_identity_of_the_pod() -
     let _minio = command(&format!("minio server data --quiet --address {NODE}:9443 --certs-dir ."))
         .current_dir(&folder)
         .envs(settings)
+        .stdout(std::process::Stdio::null())
+        .stderr(std::process::Stdio::null())
         .spawn()?;
     eventually(60, "MinIO", async || Ok(tokio::net::TcpStream::connect((NODE, 9443)).await?)).await?;
 

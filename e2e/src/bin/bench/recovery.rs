@@ -17,6 +17,7 @@ use tokio::sync::Mutex;
 use crate::{median, rounded};
 
 const RUNS: usize = 5;
+const STOCK: &str = "stock";
 /// Each fault, and how many times less than stock we mean to lose.
 const TARGETS: [(Fault, &str, f64); 3] =
     [(Fault::Deleted, "podDeleted", 6.0), (Fault::Killed, "processKilled", 6.0), (Fault::Silent, "nodeSilent", 3.0)];
@@ -64,26 +65,28 @@ impl Subject {
         Ok(Self { name, cluster, usual: median(times.split_off(1)) })
     }
 
-    /// `busy` is held while the run needs the CPU, and not while it only waits for a timeout.
+    /// `busy` is held while the run needs the CPU. Stock lets go while it waits out its timeouts.
     async fn lose_worker(&self, fault: Fault, busy: &Mutex<()>) -> Result<f64> {
         let (cluster, trino) = (&self.cluster, self.cluster.trino());
         loop {
-            let turn = busy.lock().await;
             cluster.ready().await?;
-            // A fresh worker is slow at first, whatever the settings. The pause varies the phase of Trino's polls.
-            trino.query(JOIN).await?;
+            // This varies the phase of Trino's polls.
             pause(rand::random_range(0.0..5.0)).await;
+            let turn = busy.lock().await;
+            // A fresh worker is slow at first, whatever the settings.
+            trino.query(JOIN).await?;
             let (id, running) = trino.spawn(JOIN).await?;
             let victim = cluster.worker(&trino.busy_worker(&id, &[]).await?).await?;
             cluster.inflict(fault, &victim).await?;
             if fault != Fault::Silent {
                 cluster.replaced(&victim).await?;
             }
-            drop(turn);
+            let turn = (self.name != STOCK).then_some(turn);
             let query = running.await??;
+            drop(turn);
             warehouse::check(&query)?;
             if fault == Fault::Silent {
-                end_silence().await?;
+                end_silence(&victim).await?;
             }
             let (lost, retries) = (query.took.as_secs_f64() - self.usual, trino.retries(&id).await?);
             eprintln!("{} {fault:?}: {:.1?} in all, {lost:.1} s lost, {retries} retries", self.name, query.took);
@@ -109,9 +112,10 @@ impl Subject {
     }
 
     /// From the end of a worker whose notice was too short, to its task running on another.
-    async fn retry_after_notice(&self) -> Result<f64> {
+    async fn retry_after_notice(&self, busy: &Mutex<()>) -> Result<f64> {
         let (cluster, trino) = (&self.cluster, self.cluster.trino());
         cluster.ready().await?;
+        let _turn = busy.lock().await;
         let (id, running) = trino.spawn(&warehouse::slow(5000)).await?;
         let victim = cluster.worker(&trino.busy_worker(&id, &[]).await?).await?;
         cluster.inflict(Fault::ShortNotice, &victim).await?;
@@ -138,25 +142,23 @@ impl Subject {
 }
 
 pub async fn run() -> Result<Value> {
-    let busy = Mutex::new(());
-    let ours = Subject::start("ours", json!({})).await?;
-    let mut our_losses = Vec::new();
-    for (fault, ..) in TARGETS {
-        our_losses.push(ours.losses(fault, &busy).await?);
-    }
-    let mut notices = Vec::new();
-    for _ in 0..RUNS {
-        notices.push(ours.retry_after_notice().await?);
-    }
-    ours.cluster.delete("").await?;
-
-    // Stock runs are nearly all waiting, so each fault gets a cluster, and they wait side by side.
-    let mut stocks = Vec::new();
+    // Stock runs are nearly all waiting, so each fault gets a cluster, and the others use the time.
+    let (busy, ours, mut stocks) = (Mutex::new(()), Subject::start("ours", json!({})).await?, Vec::new());
     for _ in TARGETS {
-        stocks.push(Subject::start("stock", stock()).await?);
+        stocks.push(Subject::start(STOCK, stock()).await?);
     }
-    let stock_losses =
-        try_join_all(stocks.iter().zip(TARGETS).map(|(stock, (fault, ..))| stock.losses(fault, &busy))).await?;
+    let our_runs = async {
+        let (mut losses, mut notices) = (Vec::new(), Vec::new());
+        for (fault, ..) in TARGETS {
+            losses.push(ours.losses(fault, &busy).await?);
+        }
+        for _ in 0..RUNS {
+            notices.push(ours.retry_after_notice(&busy).await?);
+        }
+        Ok((losses, notices))
+    };
+    let stock_runs = try_join_all(stocks.iter().zip(TARGETS).map(|(stock, (fault, ..))| stock.losses(fault, &busy)));
+    let ((our_losses, notices), stock_losses) = tokio::try_join!(our_runs, stock_runs)?;
 
     let notice = median(notices.clone());
     let mut met = notice <= AT_ONCE_SECONDS;

@@ -1,7 +1,9 @@
 use e2e::{
     Result,
-    cluster::{Cluster, example},
+    cluster::{Cluster, Pod, example},
+    eventually,
     faults::Fault,
+    holds,
     kubernetes::{Namespace, text},
     setting,
 };
@@ -40,8 +42,10 @@ async fn a_restart_of_the_coordinator_waits_for_queries() -> Result<()> {
         message.contains("1 query") && message.contains(&text(&cluster.status().await?["rollout"]["until"])),
         "{message}"
     );
-    cluster.inflict(Fault::Deleted, &cluster.pods("worker").await?[0]).await?;
-    assert_eq!(cluster.trino().query("SELECT count(*) FROM tpch.tiny.nation").await?.rows, [json!([25])]);
+    let worker = cluster.pods("worker").await?.remove(0);
+    cluster.inflict(Fault::Deleted, &worker).await?;
+    let is_back = |pods: Vec<Pod>| holds(pods.iter().any(|pod| pod.ready && pod.name != worker.name), &pods);
+    eventually(240, "a new worker", async || is_back(cluster.pods("worker").await?)).await?;
     assert_eq!(config().await?, old_config);
     cluster.edit(json!({"properties": null})).await?;
     cluster.ready().await?;
@@ -63,13 +67,13 @@ async fn a_restart_of_the_coordinator_waits_for_queries() -> Result<()> {
     cluster.ready().await
 }
 
-/// Under `TRINO=434` this changes only the image's name, which restarts just the same.
+/// From 434 to `TRINO`.
 #[tokio::test]
 async fn an_upgrade_goes_ahead_when_max_wait_is_over() -> Result<()> {
     let cluster = start(json!({"version": 434, "rollout": {"maxWait": "10s"}})).await?;
     let (coordinator, version) = (cluster.coordinator().await?, setting("TRINO"));
     let query = cluster.trino().half_read(ROWS).await?;
-    cluster.edit(json!({"version": version, "image": format!("docker.io/trinodb/trino:{version}")})).await?;
+    cluster.edit(json!({"version": version})).await?;
     cluster.condition(30, "Reconciling", "RolloutHeld").await?;
     cluster.replaced(&coordinator).await?;
     assert!(query.finish().await.is_err());

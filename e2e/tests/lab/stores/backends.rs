@@ -37,7 +37,8 @@ impl Backend {
             start(name).await?;
         }
         let (base, environment) = match name {
-            "minio" => (format!("s3://{bucket}/a/b"), s3_environment(MINIO)),
+            // MinIO lists the uploads of all buckets as one's, so no two tests share a prefix.
+            "minio" => (format!("s3://{bucket}/a/{bucket}"), s3_environment(MINIO)),
             "seaweedfs" => (format!("s3://{bucket}/a/b"), s3_environment(&format!("http://{NODE}:8333"))),
             "folder" => (format!("file://{}/{bucket}", setting("LAB_STATE")), Vec::new()),
             "azurite" => (
@@ -61,6 +62,10 @@ impl Backend {
 
     pub fn root(&self) -> String {
         format!("{}/{UID}", self.base)
+    }
+
+    pub fn root_in_bucket(&self) -> String {
+        self.root().splitn(4, '/').last().unwrap().into()
     }
 
     /// Sends its requests through a proxy from now on.

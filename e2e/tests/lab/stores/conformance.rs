@@ -68,12 +68,12 @@ async fn conforms(name: &str, dead: u64) -> Result<Backend> {
     );
 
     // A root with nothing else in it goes whole, and takes along a bucket that was made for it.
+    // The GCS emulator drops labels, so there no bucket is known to be ours.
     let alone = Backend::new(name).await?;
     alone.provision(UID).await?;
     alone.files(&alone.root(), &dead_keys[..2]).await?;
     assert_eq!(counts(&alone.sweep("--min-age 0s --delete --retire --release-bucket").await?), [2, 0, 0, 0, 0]);
-    let errors = alone.sweep("").await?["errors"].to_string();
-    assert!(errors.contains("does not exist"), "{errors}");
+    assert_eq!(alone.sweep("").await?["errors"].to_string().contains("does not exist"), name != "gcs");
     Ok(backend)
 }
 

@@ -51,7 +51,7 @@ async fn versions_and_delete_markers_go_too() -> Result<()> {
         let keys = [dead_keys(600), vec![spool_key(LIVE_QUERY, 0, 0)]].concat();
         backend.files(&backend.root(), &keys).await?;
         // As Trino deletes: with no version, which leaves the data behind a marker.
-        s3_call("DELETE", &format!("{bucket}/a/b/{UID}/{}", keys[0]), "").await?;
+        s3_call("DELETE", &format!("{bucket}/{}/{}", backend.root_in_bucket(), keys[0]), "").await?;
         backend.files(&backend.root(), &keys[1..]).await?;
 
         let report = backend.sweep(DELETE).await?;
@@ -72,14 +72,15 @@ async fn unfinished_uploads_of_dead_queries_are_aborted() -> Result<()> {
     for store in ["minio", "seaweedfs"] {
         let (backend, bucket) = provisioned(store).await?;
         let (dead, live) = (&dead_keys(1)[0], spool_key(LIVE_QUERY, 0, 0));
-        for key in [format!("a/b/{UID}/{dead}"), format!("a/b/{UID}/{live}"), format!("elsewhere/{dead}")] {
+        let root = backend.root_in_bucket();
+        for key in [format!("{root}/{dead}"), format!("{root}/{live}"), format!("elsewhere/{dead}")] {
             s3_call("POST", &format!("{bucket}/{key}?uploads="), "").await?;
         }
         let report = backend.sweep(DELETE).await?;
         assert_eq!(report["files"]["deleted"]["files"], 1, "{store}: {report}");
         let uploads = s3_call("GET", &format!("{bucket}?uploads="), "").await?;
         assert!(
-            !uploads.contains(&format!("{UID}/{dead}")) && uploads.contains(&live) && uploads.contains("elsewhere"),
+            !uploads.contains(&format!("{root}/{dead}")) && uploads.contains(&live) && uploads.contains("elsewhere"),
             "{store}: {uploads}"
         );
     }
@@ -89,13 +90,15 @@ async fn unfinished_uploads_of_dead_queries_are_aborted() -> Result<()> {
 #[tokio::test]
 async fn a_key_that_fails_inside_a_200_is_retried_or_reported() -> Result<()> {
     let (mut backend, replies) = (littered(3).await?, Arc::new(AtomicUsize::new(0)));
+    let root = backend.root_in_bucket();
     let proxy = Proxy::start(MINIO, move |call: Call| {
+        let root = root.clone();
         let is_first = call.is_bulk_delete() && replies.fetch_add(1, SeqCst) == 0;
         async move {
             if !is_first {
                 return call.forward().await;
             }
-            let error = |(key, code)| format!("<Error><Key>a/b/{UID}/{key}</Key><Code>{code}</Code></Error>");
+            let error = |(key, code)| format!("<Error><Key>{root}/{key}</Key><Code>{code}</Code></Error>");
             let errors: String =
                 dead_keys(3).into_iter().zip(["SlowDown", "AccessDenied", "InternalError"]).map(error).collect();
             format!("<DeleteResult>{errors}</DeleteResult>").into_response()
@@ -206,6 +209,9 @@ async fn a_bucket_with_a_file_behind_empty_folders_stays() -> Result<()> {
     );
     e2e::shell::check(e2e::shell::command(&empty_them).envs(backend.environment.clone()), "").await?;
     backend.sweep(&format!("{DELETE} --retire --release-bucket")).await?;
-    assert_eq!(s3_call("GET", &format!("{bucket}/a/b/theirs/{theirs}"), "").await?, "data");
+    assert_eq!(
+        s3_call("GET", &format!("{bucket}/{}/{theirs}", backend.root_in_bucket().replace(UID, "theirs")), "").await?,
+        "data"
+    );
     Ok(())
 }

@@ -99,6 +99,8 @@ fn moved(s3: Value) -> World {
     world.edit(json!({"exchange": {"s3": s3}}));
     world.finish_job(Summary::default());
     assert_eq!(world.job(), "", "old pods still use the old root");
+    // The second time is for the workers' strategy, which goes back to gradual.
+    world.roll_out();
     world.roll_out();
     world
 }
