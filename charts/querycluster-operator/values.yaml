@@ -1,6 +1,6 @@
 image:
-  # Where you pushed the archive from `make image`. Required.
-  repository: ""
+  # Where you pushed the archive from `make image`. The default is its own name, for a node that has loaded it.
+  repository: localhost/querycluster
   # Default: the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent

@@ -202,6 +202,10 @@ impl Job {
             (Some((time, message)), _) => {
                 Some((*time, serde_json::from_str(message).unwrap_or_else(|_| silence("see its log"))))
             }
+            // Its pod has been collected. That it succeeded is known, and what it counted is not.
+            (None, Some(ending)) if pod.is_none() && ending["type"] == "Complete" => {
+                Some((time(&ending["lastTransitionTime"]).unwrap_or_default(), Summary::default()))
+            }
             // The Job's ending may reach us before its pod's does.
             (None, Some(ending)) if pod.is_none_or(|pod| pod.ended) => {
                 Some((time(&ending["lastTransitionTime"]).unwrap_or_default(), silence(text(&ending["reason"]))))

@@ -261,6 +261,7 @@ fn verdict(status: &CleanerStatus) -> (Option<bool>, Finding) {
     );
     match error {
         Some(error) => (Some(false), Reason::SweepFailed.with(format!("{error}. The sweep is retried"))),
+        None if files.is_none() => (None, Reason::Swept.with(format!("Job {job} succeeded, but its report is lost"))),
         None if dead.files > 0 => (
             Some(false),
             Reason::DryRun.with(format!("Job {job} would have deleted {dead}, but for spec.cleaner.dryRun; it {kept}")),

@@ -14,7 +14,7 @@ use crate::{
     sweep::Summary,
 };
 
-/// After this many failures, a root that never worked is taken for a typing mistake.
+/// After this many failures, deletion gives a root up, and one that never worked is taken for a typing mistake.
 pub(super) const ATTEMPTS: i32 = 3;
 
 type Work<'a> = (Task, &'a Store, Vec<String>);
@@ -125,8 +125,14 @@ pub(super) fn record(situation: &Situation, id: &str, last: bool, summary: &Summ
     }
     let files = summary.files.unwrap_or_default();
     let left = files.spool_left();
-    let attempts = root.attempts + i32::from(summary.error.is_some());
-    match &summary.error {
+    let error = summary.error.clone().or(summary.files.is_none().then(|| "the Job left no report".into()));
+    let attempts = root.attempts + i32::from(error.is_some());
+    let patience = match (last, root.provisioned) {
+        (true, false) => 1,
+        (false, true) => i32::MAX,
+        _ => ATTEMPTS,
+    };
+    match &error {
         None if left.files == 0 => {
             if summary.released {
                 release_claim(situation, &root, plan);
@@ -137,7 +143,7 @@ pub(super) fn record(situation: &Situation, id: &str, last: bool, summary: &Summ
             forget(id, None, plan);
         }
         None if last => forget(id, Some(&format!("{left} stayed, for spec.cleaner's minAge or dryRun")), plan),
-        Some(error) if attempts >= ATTEMPTS && (last || !root.provisioned) => forget(id, Some(error), plan),
+        Some(error) if attempts >= patience => forget(id, Some(error), plan),
         error => {
             let pause = if error.is_some() {
                 backoff(attempts, 5, 3600)

@@ -85,13 +85,9 @@ impl Coordinators {
     fn earliest_start(&self, sessions: &[Session]) -> SignedDuration {
         let uptimes =
             sessions.iter().map(|session| session.info.uptime().map_or(SignedDuration::MAX, |(_, most)| most));
-        // A store's clock may tell only whole seconds.
         let elapsed = SignedDuration::try_from(self.sweep_started.elapsed()).unwrap_or_default();
-        uptimes
-            .max()
-            .unwrap_or(SignedDuration::MAX)
-            .saturating_sub(elapsed)
-            .saturating_add(SignedDuration::from_secs(1))
+        // A store's clock may be up to a second behind, which would make the last writes before a crash look later.
+        uptimes.max().unwrap_or(SignedDuration::MAX).saturating_sub(elapsed + SignedDuration::from_secs(1))
     }
 }
 

@@ -14,7 +14,10 @@ fn sweeps_once_the_pods_are_gone() {
     assert_eq!(world.roll_out(), ["require EngineGone", "create Job a-sweep-1111-1"]);
     assert!(world.unfinished_job().unwrap().body["metadata"]["ownerReferences"].is_null());
     assert!(world.job().contains("--retire") && !world.job().contains("--release-bucket"));
-    assert_eq!(world.finish_job(Summary::default()), ["delete Job a-sweep-1111-1"]);
+    assert_eq!(
+        world.finish_job(Summary { files: Some(Default::default()), ..Summary::default() }),
+        ["delete Job a-sweep-1111-1"]
+    );
     assert!(world.released && world.noticed("SpoolLeftBehind").is_none());
 }
 
