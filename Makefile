@@ -29,7 +29,7 @@ export QUERYCLUSTER_ARCHIVE := $(abspath $(ARCHIVE))
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
 
-unit: ## Unit, snapshot and property tests. They need only Rust.
+unit: ## Unit, snapshot and property tests. They need no root.
 	cargo test $(CARGO_FLAGS) --lib --test offline
 
 lint: ## rustfmt, clippy, shellcheck, and a check for stale generated files.
@@ -49,6 +49,7 @@ image: ## Builds the static binary and the image archive, in dist/.
 	GZIP_LEVEL=$(if $(filter dev,$(PROFILE)),1,6) image/build.sh $(QUERYCLUSTER) $(IMAGE) $(ARCHIVE)
 
 can-run-lab:
+	@[ "$$(uname -s) $$(id -u)" = "Linux 0" ] || { echo "The lab needs root on Linux. make unit does not." >&2; exit 1; }
 	@e2e/lab/lab tools >/dev/null
 
 demo: can-run-lab ## Tells the whole story on a real node. KEEP=1 leaves the lab up.

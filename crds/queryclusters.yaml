@@ -411,6 +411,8 @@ spec:
                     - bucket
                     type: object
                     x-kubernetes-validations:
+                    - message: bucket is a directory bucket, which is not supported; use a general purpose one
+                      rule: "!self.bucket.endsWith('--x-s3')"
                     - message: set region for Amazon S3, or endpoint for another store
                       rule: has(self.region) || has(self.endpoint)
                     - message: >-

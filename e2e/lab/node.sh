@@ -11,7 +11,7 @@ pod_range=10.244.0.0/24 service_range=10.96.0.0/16
 # The kubelet and containerd share volume mounts, and write to some fixed paths.
 mount --make-rshared /
 for dir in /run /var/lib/cni /var/lib/kubelet /var/log/containers; do
-  mount --mkdir -t tmpfs tmpfs "$dir"
+  mkdir -p "$dir" && mount -t tmpfs tmpfs "$dir"
 done
 echo "$LAB_STATE" >"$INSIDE_MARK"
 

@@ -6,8 +6,8 @@ source "$(dirname "$0")/common.sh"
 install_debian_packages() {
   local package missing=()
   command -v apt-get >/dev/null || die "apt-get is missing: the lab needs Debian or a derivative"
-  for package in busybox-static conntrack containerd containernetworking-plugins curl \
-    debian-archive-keyring iproute2 iptables mmdebstrap nftables openssl procps runc time; do
+  for package in build-essential busybox-static ca-certificates conntrack containerd containernetworking-plugins curl \
+    debian-archive-keyring iproute2 iptables kmod mmdebstrap nftables openssl procps runc time; do
     [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
@@ -16,7 +16,8 @@ install_debian_packages() {
   say "installing ${missing[*]}"
   # One unreachable third-party source must not stop us: the install below has the last word.
   apt-get -qq update || true
-  DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 --no-install-recommends install "${missing[@]}"
+  DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 --no-install-recommends --no-remove install "${missing[@]}" ||
+    die "cannot install ${missing[*]} without removing something, such as Docker's containerd.io"
 }
 
 install_conda_tools() {
@@ -28,6 +29,7 @@ install_conda_tools() {
 }
 
 [[ $(uname -s) == Linux ]] || die "the lab needs Linux"
+need micromamba
 install_debian_packages >&2
 cached tools install_conda_tools "$LAB_DIR/tools.sh"
 echo "$LAB_CACHE/tools/bin"

@@ -7,6 +7,8 @@ if is_up; then die "already up, with its state in $LAB_STATE"; fi
 need_outside up
 
 tools=$("$LAB_DIR/tools.sh")
+# Without it, a pod's replies through a Service would skip NAT on the bridge.
+[[ -d /proc/sys/net/bridge ]] || PATH=$PATH:/usr/sbin modprobe br_netfilter || die "the lab needs the kernel module br_netfilter"
 pause=$("$LAB_DIR/pause.sh")
 "$LAB_DIR/down.sh"
 mkdir -p "$LAB_STATE"

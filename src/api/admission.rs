@@ -1,6 +1,7 @@
 //! The API server's checks, offline. Both read the CRD's schema, so each rule is written once.
 
-use kube::core::cel::Validator;
+use kube::core::{ObjectMeta, cel::Validator};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Invalid, Scalar, crd};
@@ -18,6 +19,7 @@ pub fn admit(manifest: &mut Value) -> Result<(), Invalid> {
             return Err(Invalid::new(unknown, "is not a top-level field; indent it under spec"));
         }
     }
+    check_metadata(&manifest["metadata"])?;
     check_shape(&manifest["spec"])?;
     let broken = Validator::new().validate(crd::schema(), manifest, None).err();
     match broken.and_then(|errors| errors.into_vec().into_iter().next()) {
@@ -27,6 +29,25 @@ pub fn admit(manifest: &mut Value) -> Result<(), Invalid> {
         Some(error) => Err(Invalid::new(error.field_path, error.message)),
         None => Ok(()),
     }
+}
+
+fn check_metadata(written: &Value) -> Result<(), Invalid> {
+    let metadata: ObjectMeta = read_strictly("metadata", written, "is not a field of metadata; check its spelling")?;
+    match metadata.namespace {
+        Some(name) if name.len() > 63 || !name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-')) => {
+            Err(Invalid::new("metadata.namespace", "use at most 63 lower-case letters, digits and dashes"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Reads one of Kubernetes' own types, which by themselves pass over fields that they do not know.
+pub(super) fn read_strictly<T: DeserializeOwned>(field: &str, written: &Value, if_unknown: &str) -> Result<T, Invalid> {
+    let mut unknown = None;
+    let mut note = |path: serde_ignored::Path| unknown = Some(path.to_string().replace(".?", ""));
+    let read = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(written, &mut note))
+        .map_err(|error| Invalid::new(format!("{field}.{}", error.path()), error.inner()))?;
+    unknown.map_or(Ok(read), |path| Err(Invalid::new(format!("{field}.{path}"), if_unknown)))
 }
 
 fn drop_nulls(value: &mut Value) {
@@ -93,6 +114,10 @@ fn check(path: &str, value: &Value, schema: &Value) -> Result<(), Invalid> {
 
 fn wrong_type(value: &Value, schema: &Value) -> Option<String> {
     let (fits, wanted) = match schema["type"].as_str() {
+        // Quotes would not help a duration that lacks its unit, so the field's own rule speaks.
+        Some("string") if let Some(rule) = schema["x-kubernetes-validations"][0]["message"].as_str() => {
+            return (!value.is_string()).then(|| format!("must be text: {rule}"));
+        }
         Some("string") => (value.is_string(), "text; put it in quotes"),
         Some("integer") => (value.is_i64(), "a whole number, without quotes"),
         Some("number") => (value.is_number(), "a number, without quotes"),

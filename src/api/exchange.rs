@@ -41,6 +41,7 @@ const ONE_STORE: &str = "set exactly one of s3, gcs, azure, hadoop and volume";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [
+    rule("!self.bucket.endsWith('--x-s3')", "bucket is a directory bucket, which is not supported; use a general purpose one"),
     rule("has(self.region) || has(self.endpoint)", "set region for Amazon S3, or endpoint for another store"),
     rule(
         "!has(self.endpoint) || !self.endpoint.lowerAscii().contains('storage.googleapis.com')",

@@ -4,7 +4,7 @@ use k8s_openapi::{DeepMerge, api::core::v1::PodTemplateSpec};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Invalid;
+use super::{Invalid, admission::read_strictly};
 
 /// A pod template as it was written. The API server does not look inside.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -14,16 +14,8 @@ impl PodTemplate {
     /// `engine` is the name of the one container that needs no image.
     pub(super) fn check(&self, parent: &str, engine: &str) -> Result<PodTemplateSpec, Invalid> {
         let field = format!("{parent}.podTemplate");
-        let mut unknown = None;
-        let mut note = |path: serde_ignored::Path| unknown = Some(path.to_string().replace(".?", ""));
-        let written = Value::Object(self.0.clone());
-        let template: PodTemplateSpec =
-            serde_path_to_error::deserialize(serde_ignored::Deserializer::new(written, &mut note))
-                .map_err(|error| Invalid::new(format!("{field}.{}", error.path()), error.inner()))?;
-        if let Some(path) = unknown {
-            let problem = "is not a field of a pod template, which has metadata and spec; see `kubectl explain pod`";
-            return Err(Invalid::new(format!("{field}.{path}"), problem));
-        }
+        let if_unknown = "is not a field of a pod template, which has metadata and spec; see `kubectl explain pod`";
+        let template: PodTemplateSpec = read_strictly(&field, &Value::Object(self.0.clone()), if_unknown)?;
         for (index, container) in template.spec.iter().flat_map(|spec| &spec.containers).enumerate() {
             let field = format!("{field}.spec.containers[{index}]");
             if container.name != engine && container.image.is_none() {

@@ -104,7 +104,14 @@ impl Resources {
                 [("requests", &layer.requests, &mut requests), ("limits", &layer.limits, &mut limits)]
             {
                 for (name, Scalar(text)) in given {
-                    quantity_at(&format!("{path}.resources.{kind}.{name}"), text)?;
+                    let field = format!("{path}.resources.{kind}.{name}");
+                    if !["cpu", "memory", "ephemeral-storage"].contains(&&**name)
+                        && !name.contains('/')
+                        && !name.starts_with("hugepages-")
+                    {
+                        return Err(Invalid::new(field, "is not a resource; use cpu, memory or ephemeral-storage"));
+                    }
+                    quantity_at(&field, text)?;
                     merged.insert(name.clone(), Quantity(text.clone()));
                 }
             }

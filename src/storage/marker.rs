@@ -50,7 +50,9 @@ impl Marker {
             return Ok(());
         }
         let owner = found.uid.as_ref().unwrap_or(&found.environment);
-        Err(Error::Other(format!("its marker names another cluster, {owner}; use another location")))
+        Err(Error::Other(format!(
+            "its marker names another cluster, {owner}; use another location, or delete {MARKER} if it is wrong"
+        )))
     }
 }
 

@@ -87,8 +87,8 @@ impl Sweep<'_> {
         let mut present = Vec::new();
         for root in self.roots {
             match self.ownership.check(root, self.delete, self.retire).await {
-                // A root that was never created holds nothing to retire.
-                Err(Error::Absent(_)) if self.retire => continue,
+                // A root that was never created holds nothing to retire. A person, though, has mistyped it.
+                Err(Error::Absent(_)) if self.retire && matches!(self.ownership, Ownership::Cluster(_)) => continue,
                 Err(error @ (Error::Absent(_) | Error::Denied(_) | Error::Unreachable(_))) => {
                     report.store_failed = true;
                     return Err(root.blame(error));

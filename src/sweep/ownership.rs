@@ -48,7 +48,7 @@ impl Ownership {
             }
             (_, Some(found)) => Ok(Some(found.environment)),
             (Self::Marker, None) if delete => refuse(
-                "has no marker; run `querycluster provision` to write one, or pass --sole-owner if one cluster alone spools here",
+                "has no marker; write one with `querycluster provision --spool URL --environment NAME`, giving the coordinator's node.environment, or pass --sole-owner if one cluster alone spools here",
             ),
             _ => Ok(None),
         }

@@ -43,3 +43,8 @@
   says: 470 or later
   spec: {version: 434, exchange: {s3: null, hadoop: {configMap: c, paths: ["ofs://om/v/b"], ozone: {httpfs: "http://h"}}}}
 - {field: spec.coordinator.resources, says: to 64Ti, spec: {coordinator: {resources: {limits: {memory: 10Ei}}}}}
+- {field: spec.workers.jvmOptions, says: set -Xmx too, spec: {workers: {jvmOptions: [-Xms4G]}}}
+- {field: spec.properties.query.max-memory-per-node, says: heap of 3200MB, spec: {properties: {query.max-memory-per-node: 10GB}}}
+- {field: spec.workers.resources.limits.mem, says: not a resource, spec: {workers: {resources: {limits: {mem: 8Gi}}}}}
+- {admission: true, field: spec.workers.drainTimeout, says: a number and a unit, spec: {workers: {drainTimeout: 600}}}
+- {admission: true, field: spec.exchange.s3, says: directory bucket, spec: {exchange: {s3: {bucket: a--use1-az4--x-s3}}}}

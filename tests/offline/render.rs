@@ -105,7 +105,7 @@ fn values_as_people_type_them_give_the_same_children() {
 fn later_layers_win() {
     let files = files(&manifest(&json!({
         "properties": {"query.max-memory-per-node": "1GB", "a": 1, "b": 1},
-        "workers": {"properties": {"a": 2, "b": 2}, "jvmOptions": ["-XX:+UseBASE64Intrinsics", "-XX:+UseZGC", "-Xmx1G"]},
+        "workers": {"properties": {"a": 2, "b": 2}, "jvmOptions": ["-XX:+UseBASE64Intrinsics", "-XX:+UseZGC", "-Xmx2G"]},
         "workerGroups": [{"name": "spot", "replicas": 1, "properties": {"b": 3}, "jvmOptions": ["-XX:MaxRAMPercentage=50"]}],
     })));
     let (config, jvm) = (&files["worker-spot"]["config.properties"], &files["worker-spot"]["jvm.config"]);

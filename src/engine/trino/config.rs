@@ -3,7 +3,7 @@
 use super::{
     PORT,
     container::{DATA_DIR, SHARED_SECRET_VARIABLE},
-    jvm::MIB,
+    jvm::{MIB, bytes},
     properties::{PropertiesFile, refuse_reserved},
 };
 use crate::{
@@ -13,6 +13,8 @@ use crate::{
 
 /// The share of the heap that Trino leaves for memory it does not track.
 const HEADROOM_PERCENT: u64 = 30;
+const HEADROOM: &str = "memory.heap-headroom-per-node";
+const PER_NODE: &str = "query.max-memory-per-node";
 
 pub(super) fn node(cluster: &Cluster) -> String {
     let mut file = PropertiesFile::default();
@@ -36,8 +38,8 @@ pub(super) fn config(
     file.set("http-server.log.enabled", false);
     file.set("discovery.uri", coordinator_url(cluster));
     file.set("internal-communication.shared-secret", format!("${{ENV:{SHARED_SECRET_VARIABLE}}}"));
-    file.set("memory.heap-headroom-per-node", megabytes(heap * HEADROOM_PERCENT / 100));
-    file.set("query.max-memory-per-node", megabytes(heap / 2));
+    file.set(HEADROOM, megabytes(heap * HEADROOM_PERCENT / 100));
+    file.set(PER_NODE, megabytes(heap / 2));
     file.set("retry-policy", format!("{:?}", cluster.spec.retry.policy).to_uppercase());
     match pool.role {
         Role::Coordinator => coordinator(&mut file, cluster, release)?,
@@ -58,6 +60,17 @@ pub(super) fn config(
     }
     for (key, (value, map)) in &pool.properties {
         refuse_reserved(&file.set_users(map, key, value)?, key)?;
+    }
+    // Trino would refuse to start.
+    let size = |key: &str| file.get(key).and_then(|size| bytes(size.trim().strip_suffix('B')?)).unwrap_or(0);
+    let given = [PER_NODE, HEADROOM].into_iter().find_map(|key| Some((key, &pool.properties.get(key)?.1)));
+    if let Some((key, map)) = given.filter(|_| size(PER_NODE).saturating_add(size(HEADROOM)) > heap) {
+        let problem = format!(
+            "{PER_NODE} and {HEADROOM} add up to more than the {}'s heap of {}; lower this, or raise its memory",
+            pool.name,
+            megabytes(heap)
+        );
+        return Err(Invalid::new(format!("{map}.{key}"), problem));
     }
     Ok(file.render())
 }

@@ -62,13 +62,19 @@ impl Jvm {
         let heap = flags.iter().find(|flag| setting(flag) == "heap").and_then(|flag| heap(flag, memory));
         let heap = heap.filter(|heap| (LEAST_HEAP..memory).contains(heap)).ok_or_else(|| {
             Invalid::new(
-                field,
+                &field,
                 format!(
                     "set a heap of at least 256M and under the pod's {}M, as in -Xmx3G, or leave it out",
                     memory / MIB
                 ),
             )
         })?;
+        if flags.iter().filter_map(|flag| bytes(flag.strip_prefix("-Xms")?)).any(|initial| initial > heap) {
+            return Err(Invalid::new(
+                field,
+                format!("-Xms is above the heap of {}M; lower it, or set -Xmx too", heap / MIB),
+            ));
+        }
         Ok(Self { config: flags.join("\n") + "\n", heap })
     }
 }
@@ -94,7 +100,12 @@ fn heap(flag: &str, memory: u64) -> Option<u64> {
     if let Some(percent) = flag.strip_prefix("-XX:MaxRAMPercentage=") {
         return Some((memory as f64 * percent.parse::<f64>().ok()? / 100.0) as u64);
     }
-    let size = flag.strip_prefix("-Xmx").or(flag.strip_prefix("-XX:MaxHeapSize="))?.to_ascii_lowercase();
+    bytes(flag.strip_prefix("-Xmx").or(flag.strip_prefix("-XX:MaxHeapSize="))?)
+}
+
+/// A whole size as the JVM writes it, or Trino once its `B` is off.
+pub(super) fn bytes(size: &str) -> Option<u64> {
+    let size = size.to_ascii_lowercase();
     let number = size.trim_end_matches(['k', 'm', 'g', 't']);
     let power = ["", "k", "m", "g", "t"].iter().position(|unit| *unit == &size[number.len()..])?;
     number.parse::<u64>().ok()?.checked_mul(1 << (10 * power))
