@@ -17,7 +17,7 @@ IN_LAB := --config 'target."cfg(unix)".runner=["$(CURDIR)/e2e/lab/lab", "exec"]'
 LAB_TESTS := cargo test $(CARGO_FLAGS) $(IN_LAB) --test lab --
 
 export AWS_EC2_METADATA_DISABLED := true
-export RUST_LIB_BACKTRACE := 0
+export RUST_BACKTRACE := 0
 export TRINO STORES KEEP
 export QUERYCLUSTER := $(CURDIR)/dist/querycluster
 export QUERYCLUSTER_IMAGE := $(IMAGE)

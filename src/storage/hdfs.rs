@@ -50,7 +50,9 @@ impl FileSystem for Client {
     }
 
     async fn create_directory(&self, path: &str, permissions: u32) -> Result<()> {
-        Ok(self.mkdirs(path, permissions, false).await?)
+        self.mkdirs(path, permissions, false).await?;
+        // The umask has taken from the mode.
+        Ok(self.set_permission(path, permissions).await?)
     }
 
     async fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {

@@ -26,7 +26,7 @@ use md5::{Digest, Md5};
 use super::{Account, S3};
 use crate::storage::{Error, Result, error::causes, variable};
 
-pub(super) async fn connect(clock: Clock, account: Option<Account>) -> Result<Client> {
+pub(super) async fn connect(last_reply: LastReply, account: Option<Account>) -> Result<Client> {
     for name in ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"] {
         if variable(name).is_some_and(|value| value.trim() != value) {
             return Err(Error::Settings(format!(
@@ -76,7 +76,7 @@ pub(super) async fn connect(clock: Clock, account: Option<Account>) -> Result<Cl
         )
         .request_checksum_calculation(RequestChecksumCalculation::WhenRequired)
         .response_checksum_validation(ResponseChecksumValidation::WhenRequired)
-        .interceptor(clock);
+        .interceptor(last_reply);
     let config = match account {
         Some(Account { endpoint, id, secret }) => config
             .endpoint_url(endpoint)
@@ -93,19 +93,24 @@ pub(super) fn add_content_md5(request: &mut HttpRequest) {
     request.headers_mut().insert("content-md5", digest);
 }
 
-/// The `Date` of the store's last reply. It lags the store's clock, which errs towards keeping files.
+/// What the headers of the store's last reply tell about it.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Clock(Arc<Mutex<Option<Timestamp>>>);
+pub(super) struct LastReply(Arc<Mutex<(Option<Timestamp>, bool)>>);
 
-impl Clock {
-    pub fn last_reading(&self) -> Option<Timestamp> {
-        *self.0.lock().ok()?
+impl LastReply {
+    /// It lags the store's clock, which errs towards keeping files.
+    pub fn date(&self) -> Option<Timestamp> {
+        self.0.lock().ok()?.0
+    }
+
+    pub fn is_from_seaweedfs(&self) -> bool {
+        self.0.lock().is_ok_and(|last| last.1)
     }
 }
 
-impl Intercept for Clock {
+impl Intercept for LastReply {
     fn name(&self) -> &'static str {
-        "Clock"
+        "LastReply"
     }
 
     fn read_after_transmit(
@@ -114,10 +119,10 @@ impl Intercept for Clock {
         _: &RuntimeComponents,
         _: &mut ConfigBag,
     ) -> std::result::Result<(), BoxError> {
-        let date = context.response().headers().get("date");
+        let [date, server] = ["date", "server"].map(|name| context.response().headers().get(name));
         let reading = date.and_then(|date| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok());
         if let Ok(mut last) = self.0.lock() {
-            *last = reading;
+            *last = (reading, server.is_some_and(|server| server.starts_with("SeaweedFS")));
         }
         Ok(())
     }

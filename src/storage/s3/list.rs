@@ -91,10 +91,17 @@ impl S3 {
         let entries = objects
             .filter_map(|object| self.entry(object.key(), object.size, object.last_modified, Kind::File))
             .collect();
-        Ok((
-            entries,
-            (page.is_truncated == Some(true)).then_some(Cursor { after: None, token: page.next_continuation_token }),
-        ))
+        if page.is_truncated == Some(true) {
+            return Ok((entries, Some(Cursor { after: None, token: page.next_continuation_token })));
+        }
+        // SeaweedFS calls a page the last if empty folders took some of its room, so only an empty one is.
+        let last = page
+            .contents()
+            .iter()
+            .rev()
+            .find_map(|object| object.key.clone())
+            .filter(|_| self.last_reply.is_from_seaweedfs());
+        Ok((entries, last.map(|last| Cursor { after: Some(last), token: None })))
     }
 
     async fn versions(&self, shard: &Shard) -> Result<(Vec<Entry>, Option<Cursor>)> {

@@ -15,7 +15,7 @@ use super::{Creation, Entry, Error, Place, Refusal, Result, Store};
 pub struct S3 {
     client: Client,
     place: Place,
-    clock: client::Clock,
+    last_reply: client::LastReply,
 }
 
 /// An endpoint and a key to use in place of those in the environment.
@@ -27,8 +27,8 @@ pub(super) struct Account {
 
 impl S3 {
     pub(super) async fn open(place: Place, account: Option<Account>) -> Result<Self> {
-        let clock = client::Clock::default();
-        Ok(Self { client: client::connect(clock.clone(), account).await?, place, clock })
+        let last_reply = client::LastReply::default();
+        Ok(Self { client: client::connect(last_reply.clone(), account).await?, place, last_reply })
     }
 
     fn bucket(&self) -> &str {
@@ -80,7 +80,7 @@ impl Store for S3 {
     }
 
     async fn clock(&self, _: bool) -> Result<Option<Timestamp>> {
-        Ok(self.clock.last_reading())
+        Ok(self.last_reply.date())
     }
 
     async fn siblings(&self) -> Result<Vec<String>> {
