@@ -35,7 +35,7 @@ unit: ## Unit, snapshot and property tests. They need no root.
 lint: ## rustfmt, clippy, shellcheck, and a check for stale generated files.
 	cargo fmt --all --check
 	cargo clippy $(CARGO_FLAGS) --all-targets -- -D warnings
-	tools=$$(e2e/lab/lab tools) && grep -rlE '^(#!/bin/(ba)?sh|# shellcheck shell)' .ci e2e image src | xargs $$tools/shellcheck -x
+	tools=$$(e2e/lab/lab tools) && grep -rlE '^(#!/bin/(ba)?sh|# shellcheck shell)' .ci e2e packaging src | xargs $$tools/shellcheck -x
 	cargo build $(CARGO_FLAGS) --bin querycluster
 	for file in $(CRDS); do $(TARGET)/debug/querycluster crd | diff -q - $$file || { echo "run: make generate"; exit 1; }; done
 
@@ -46,7 +46,7 @@ generate: ## Writes the CRD from the Rust types.
 image: ## Builds the static binary and the image archive, in dist/.
 	cargo rustc --locked --profile $(PROFILE) --bin querycluster -- -C target-feature=+crt-static -C strip=symbols
 	install -D $(BINARY) $(QUERYCLUSTER)
-	GZIP_LEVEL=$(if $(filter dev,$(PROFILE)),1,6) image/build.sh $(QUERYCLUSTER) $(IMAGE) $(ARCHIVE)
+	GZIP_LEVEL=$(if $(filter dev,$(PROFILE)),1,6) packaging/image.sh $(QUERYCLUSTER) $(IMAGE) $(ARCHIVE)
 
 can-run-lab:
 	@[ "$$(uname -s) $$(id -u)" = "Linux 0" ] || { echo "The lab needs root on Linux. make unit does not." >&2; exit 1; }
