@@ -5,16 +5,18 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "querycluster.labels" . | nindent 4 }}
 spec:
-  replicas: 1
+  replicas: {{ .Values.replicas }}
+  # The Lease keeps a new pod from acting until the old one has stopped.
   strategy:
-    type: Recreate
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
     matchLabels: {{- include "querycluster.selector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- merge (include "querycluster.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      labels: {{- include "querycluster.labelsWith" (list . .Values.podLabels) | nindent 8 }}
       {{- with .Values.podAnnotations }}
-      annotations: {{- toYaml . | nindent 8 }}
+      annotations: {{- include "querycluster.strings" . | nindent 8 }}
       {{- end }}
     spec:
       serviceAccountName: {{ .Release.Name | quote }}
@@ -33,6 +35,15 @@ spec:
             - --max-jobs={{ .Values.maxJobs }}
             - --concurrency={{ .Values.concurrency }}
             - --listen=0.0.0.0:8080
+            - --lease={{ .Release.Name }}
+            - --log-format={{ .Values.logFormat }}
+            {{- with .Values.watchNamespaces }}
+            - --namespaces={{ join "," . }}
+            {{- end }}
+          env:
+            - name: POD_NAME
+              valueFrom:
+                fieldRef: {fieldPath: metadata.name}
           ports:
             - {name: http, containerPort: 8080}
           readinessProbe:
@@ -48,7 +59,22 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+      {{- if gt (int .Values.replicas) 1 }}
+      # Only a preference, so that one node is enough.
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- include "querycluster.selector" $ | nindent 14 }}
+          matchLabelKeys: [pod-template-hash]
+        {{- end }}
+      {{- end }}
+      {{- with .Values.nodeSelector }}
+      nodeSelector: {{- include "querycluster.strings" . | nindent 8 }}
+      {{- end }}
+      {{- range $field := list "imagePullSecrets" "tolerations" "affinity" "priorityClassName" }}
       {{- with get $.Values $field }}
       {{ $field }}: {{ toJson . }}
       {{- end }}

@@ -4,24 +4,14 @@ metadata:
   name: {{ .Release.Name | quote }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "querycluster.labels" . | nindent 4 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata:
-  name: {{ .Release.Name | quote }}
-  labels: {{- include "querycluster.labels" . | nindent 4 }}
-rules: {{- .Files.Get "files/rules.yaml" | nindent 2 }}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: {{ .Release.Name | quote }}
-  labels: {{- include "querycluster.labels" . | nindent 4 }}
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: {{ .Release.Name | quote }}
-subjects:
-  - kind: ServiceAccount
-    name: {{ .Release.Name | quote }}
-    namespace: {{ .Release.Namespace | quote }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations: {{- include "querycluster.strings" . | nindent 4 }}
+  {{- end }}
+{{- $rules := .Files.Get "files/rules.yaml" }}
+{{- range .Values.watchNamespaces }}
+{{- include "querycluster.grant" (list $ "Role" $.Release.Name . $rules) }}
+{{- else }}
+{{- include "querycluster.grant" (list . "ClusterRole" .Release.Name "" $rules) }}
+{{- end }}
+{{- $rules = include "querycluster.leaseRules" . }}
+{{- include "querycluster.grant" (list . "Role" (print .Release.Name "-lease") .Release.Namespace $rules) }}
