@@ -4,7 +4,7 @@ image:
   # Default: the chart's appVersion. Quote a tag such as "1.10", which YAML would read as 1.1.
   tag: ""
   pullPolicy: IfNotPresent
-# For the operator's own pod. A cluster's Jobs take theirs from its spec.podTemplate.
+# For the operator's own pod. A cluster's Jobs take theirs from its spec.
 imagePullSecrets: []
 
 crds:
