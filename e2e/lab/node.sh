@@ -71,6 +71,7 @@ start kube-apiserver --etcd-servers http://127.0.0.1:2379 --advertise-address "$
   --tls-cert-file pki/apiserver.crt --tls-private-key-file pki/apiserver.key \
   --service-account-issuer https://kubernetes.default.svc \
   --service-account-key-file pki/sa.pub --service-account-signing-key-file pki/sa.key \
+  --feature-gates MutatingAdmissionPolicy=true --runtime-config admissionregistration.k8s.io/v1beta1=true \
   --kubelet-preferred-address-types InternalIP \
   --kubelet-client-certificate pki/apiserver-kubelet-client.crt --kubelet-client-key pki/apiserver-kubelet-client.key
 MINIO_ROOT_USER=labadmin MINIO_ROOT_PASSWORD=labadmin123 MINIO_UPDATE=off MINIO_BROWSER=off \

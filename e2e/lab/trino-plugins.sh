@@ -35,15 +35,6 @@ END
   maven copy-dependencies -DincludeScope=runtime -Dmdep.prependGroupId -DoutputDirectory="$1"
 }
 
-# This release's connector is not published, and the archive's does not link against its SPI.
-postgresql_stand_in() {
-  fetch "$plugins/postgresql" io.trino:trino-base-jdbc org.postgresql:postgresql
-  fetch spi io.trino:trino-spi
-  "$JAVA_HOME/bin/javac" -proc:none -cp "$plugins/postgresql/*:spi/*" -d classes "$LAB_DIR"/trino-plugins/*.java
-  install -D /dev/stdin classes/META-INF/services/io.trino.spi.Plugin <<<lab.PostgreSqlStandIn
-  "$JAVA_HOME/bin/jar" --create --file "$plugins/postgresql/stand-in.jar" -C classes .
-}
-
 # rename_class JAR OLD NEW: points the jar's code at another class, whose name must be as long.
 rename_class() (
   cd "$(mktemp -d -p .)"
@@ -54,26 +45,20 @@ rename_class() (
 
 # Maven Central has none of these plugins after its last server archive.
 from_maven() {
-  local name spooling=$plugins/spooling-filesystem
+  local spooling=$plugins/spooling-filesystem
   install_maven
-  postgresql_stand_in
   maven copy -Dartifact="io.trino:trino-server:$last_archive:tar.gz" -DoutputDirectory=.
   tar -xf "trino-server-$last_archive.tar.gz" --strip-components 1
-
-  for name in http-event-listener opa; do
-    mv "plugin/$name" "$plugins"
-    # The newer engine generates code in a plugin's class loader, and that code needs this library.
-    cp "$plugins"/postgresql/*jackson-module-blackbird*.jar "$plugins/$name"
-  done
-  # The listener cannot load while it names split events, which the SPI has dropped.
-  rename_class "$plugins"/http-event-listener/*trino-http-event-listener-"$last_archive".jar \
-    /SplitCompletedEvent /QueryCompletedEvent
 
   # The archive's S3 client fails on the newer engine's tracing, so the libraries are this release's.
   fetch "$spooling" io.trino:trino-{filesystem-{s3,gcs,azure},plugin-toolkit} io.airlift:bootstrap io.azam.ulidj:ulidj
   cp plugin/spooling-filesystem/*trino-spooling-filesystem-*.jar "$spooling"
   rename_class "$spooling"/*trino-spooling-filesystem-"$last_archive".jar \
     io/trino/plugin/base/ClosingBinder io/airlift/bootstrap/ClosingBinder
+
+  mv plugin/opa "$plugins"
+  # The newer engine generates code in a plugin's class loader, and that code needs this library.
+  cp "$spooling"/*jackson-module-blackbird*.jar "$plugins/opa"
 }
 
 build() {
@@ -89,5 +74,5 @@ build() {
 }
 
 "$LAB_DIR/tools.sh" >/dev/null
-cached "images/trino-plugins-$version" build "$LAB_DIR"/{trino-plugins.sh,maven.bash,trino-plugins/*}
+cached "images/trino-plugins-$version" build "$LAB_DIR"/{trino-plugins.sh,maven.bash}
 if is_up; then "$LAB_DIR/load.sh" "$LAB_CACHE/images/trino-plugins-$version/image.tar"; fi

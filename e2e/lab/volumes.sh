@@ -13,7 +13,7 @@ metadata:
 provisioner: kubernetes.io/no-provisioner
 allowVolumeExpansion: true
 END
-  for name in lab-{0..9}; do
+  for name in lab-{0..19}; do
     install -d -m 0777 "$LAB_STATE/volumes/$name"
     cat <<END
 ---

@@ -18,5 +18,16 @@ pub async fn issue(name: &str) -> Result<TempDir> {
         check(command(&format!("openssl req -x509 -newkey rsa:2048 -nodes {certificate}")).current_dir(&folder), "")
             .await?;
     }
+    check(command("openssl rsa -traditional -in private.key -out private.key").current_dir(&folder), "").await?;
     Ok(folder)
+}
+
+/// A Secret as cert-manager writes one: its key is in the PKCS #1 form.
+pub fn secret(name: &str, issued: &TempDir) -> Result<serde_json::Value> {
+    let read = |file| std::fs::read_to_string(issued.path().join(file));
+    let data =
+        serde_json::json!({"tls.crt": read("public.crt")?, "tls.key": read("private.key")?, "ca.crt": read("ca.crt")?});
+    Ok(
+        serde_json::json!({"apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/tls", "metadata": {"name": name}, "stringData": data}),
+    )
 }

@@ -11,14 +11,15 @@ use crate::{
     warehouse,
 };
 
-/// An example, pointed at the lab, with `spec` merged over it.
-pub fn example(name: &str, spec: Value) -> Result<Value> {
+pub fn read_example(name: &str) -> Result<Value> {
     let documents: Vec<Value> =
         serde_saphyr::from_multiple(&std::fs::read_to_string(repository(&format!("examples/{name}.yaml")))?)?;
-    let mut manifest = documents
-        .into_iter()
-        .find(|document| document["kind"] == "QueryCluster")
-        .context("no cluster in the example")?;
+    documents.into_iter().find(|document| document["kind"] == "QueryCluster").context("no cluster in the example")
+}
+
+/// An example, pointed at the lab, with `spec` merged over it.
+pub fn example(name: &str, spec: Value) -> Result<Value> {
+    let mut manifest = read_example(name)?;
     if name == "minio" {
         manifest["spec"]["exchange"]["s3"]["endpoint"] = json!(MINIO);
     }

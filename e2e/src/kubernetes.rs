@@ -1,32 +1,45 @@
 //! The lab's API server. Writes go through kubectl and Helm, as a user's do.
 
+pub use json_patch::merge;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use crate::{
-    Context, Result, eventually, repository, setting,
+    Context, Result, eventually, setting,
     shell::{check, command, run},
     spool::{ACCESS_KEY, SECRET_KEY},
 };
 
 pub const OPERATOR: &str = "querycluster";
 
-/// Installs the chart, once. A rebuilt image restarts the operator.
+/// A copy of a file that `make dist` wrote, outside the checkout. `pattern` is the end of its name.
+pub fn released(pattern: &str) -> Result<(tempfile::TempDir, String)> {
+    let (dist, folder) = (std::path::PathBuf::from(setting("QUERYCLUSTER_ARCHIVE")), tempfile::tempdir()?);
+    let mut files = std::fs::read_dir(dist.parent().context("the archive is in a folder")?)?.flatten();
+    let file = files.find(|file| file.file_name().to_string_lossy().ends_with(pattern)).context("run make dist")?;
+    let copy = folder.path().join(file.file_name());
+    std::fs::copy(file.path(), &copy)?;
+    Ok((folder, copy.to_string_lossy().into()))
+}
+
+/// Installs the release, once: its chart, or with `INSTALL=kubectl` its manifests. A rebuilt image restarts the operator.
 pub async fn install_operator() -> Result<()> {
     static INSTALLED: OnceCell<()> = OnceCell::const_new();
     let install = async || {
-        let image = setting("QUERYCLUSTER_IMAGE");
-        let (name, tag) = image.rsplit_once(':').context("the image has no tag")?;
-        let built = std::fs::metadata(setting("QUERYCLUSTER_ARCHIVE"))?
-            .modified()?
-            .duration_since(std::time::UNIX_EPOCH)?
-            .as_secs();
-        check(&mut command("kubectl apply -f -"), &restricted_namespace(OPERATOR).to_string()).await?;
-        let values = format!("image.repository={name},image.tag={tag},podAnnotations.built={built}");
-        let mut helm = command(&format!(
-            "helm upgrade --install {OPERATOR} -n {OPERATOR} --wait --timeout 2m --set-string {values}"
-        ));
-        check(helm.arg(repository("charts/querycluster-operator")), "").await?;
+        if setting("INSTALL") == "kubectl" {
+            let (_folder, manifests) = released("install.yaml")?;
+            run(&format!("kubectl apply -f {manifests}")).await?;
+            run(&format!("kubectl -n {OPERATOR} rollout status deployment/{OPERATOR} --timeout 2m")).await?;
+        } else {
+            let built = std::fs::metadata(setting("QUERYCLUSTER_ARCHIVE"))?.modified()?;
+            let built = format!("podAnnotations.built={}", built.duration_since(std::time::UNIX_EPOCH)?.as_secs());
+            let (_folder, chart) = released(".tgz")?;
+            check(&mut command("kubectl apply -f -"), &restricted_namespace(OPERATOR).to_string()).await?;
+            run(&format!(
+                "helm upgrade --install {OPERATOR} {chart} -n {OPERATOR} --wait --timeout 2m --set-string {built}"
+            ))
+            .await?;
+        }
         run("kubectl wait --for condition=Established crd/queryclusters.querycluster.dev").await.map(drop)
     };
     INSTALLED.get_or_try_init(install).await.copied()
@@ -81,11 +94,49 @@ impl Namespace {
         self.apply(&json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": data})).await
     }
 
-    /// A Secret's values, in the order of their keys.
-    pub async fn secret_values(&self, name: &str) -> Result<Vec<String>> {
+    /// One pod, and a Service of its name. Returns its address once it listens.
+    pub async fn serve(
+        &self,
+        name: &str,
+        port: u16,
+        image: &str,
+        user: u32,
+        env: Value,
+        folders: &[&str],
+    ) -> Result<String> {
+        let volume = |folder: &&str| folder.replace('/', "v");
+        let env: Vec<_> =
+            env.as_object().into_iter().flatten().map(|(name, value)| json!({"name": name, "value": value})).collect();
+        let container = json!({
+            "name": name, "image": image, "env": env,
+            "volumeMounts": Vec::from_iter(folders.iter().map(|folder| json!({"name": volume(folder), "mountPath": folder}))),
+            "readinessProbe": {"tcpSocket": {"port": port}, "periodSeconds": 1},
+            "securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
+        });
+        let spec = json!({
+            "containers": [container], "terminationGracePeriodSeconds": 1,
+            "volumes": Vec::from_iter(folders.iter().map(|folder| json!({"name": volume(folder), "emptyDir": {}}))),
+            "securityContext": {"runAsUser": user, "runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}},
+        });
+        let pod = json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "labels": {"app": name}}, "spec": spec});
+        eventually(30, "the namespace's service account", async || self.apply(&pod).await).await?;
+        self.kubectl(&format!("expose pod {name} --port {port}")).await?;
+        self.kubectl(&format!("wait pod/{name} --for condition=Ready --timeout 3m")).await?;
+        Ok(format!("{name}.{}.svc:{port}", self.name))
+    }
+
+    /// A database of a user's own, whose login is in the Secret `database`. Returns its JDBC URL.
+    pub async fn postgres(&self) -> Result<String> {
+        const PASSWORD: &str = r#"it's "a" p\u0041ss\word ${HOME} #ö€"#;
+        self.secret("database", json!({"username": "owner", "password": PASSWORD})).await?;
+        let env = json!({"POSTGRES_USER": "owner", "POSTGRES_PASSWORD": PASSWORD, "PGDATA": "/data/postgres"});
+        let address = self.serve("postgres", 5432, "postgres:17", 999, env, &["/data", "/var/run/postgresql"]).await?;
+        Ok(format!("jdbc:postgresql://{address}/owner"))
+    }
+
+    pub async fn secret_value(&self, name: &str, key: &str) -> Result<String> {
         let mut kubectl = command(&format!("kubectl -n {} get secret {name} -o", self.name));
-        let values = check(kubectl.arg("go-template={{range .data}}{{base64decode . | println}}{{end}}"), "").await?;
-        Ok(values.lines().map(String::from).collect())
+        check(kubectl.arg(format!("go-template={{{{index .data \"{key}\" | base64decode}}}}")), "").await
     }
 
     /// `path` is as in `pods/name` or `pods?labelSelector=a=b`. Null if there is no such object.
@@ -93,6 +144,7 @@ impl Namespace {
         let group = match path.split(['/', '?']).next() {
             Some("queryclusters") => "apis/querycluster.dev/v1alpha1",
             Some("deployments") => "apis/apps/v1",
+            Some("ingresses" | "networkpolicies") => "apis/networking.k8s.io/v1",
             Some("jobs") => "apis/batch/v1",
             Some("poddisruptionbudgets") => "apis/policy/v1",
             _ => "api/v1",
@@ -134,16 +186,4 @@ impl Namespace {
 
 pub fn text(value: &Value) -> String {
     value.as_str().unwrap_or_default().into()
-}
-
-/// A JSON merge patch.
-pub fn merge(base: &mut Value, patch: &Value) {
-    let Some(fields) = patch.as_object() else { return *base = patch.clone() };
-    if !base.is_object() {
-        *base = json!({});
-    }
-    for (name, field) in fields {
-        merge(&mut base[name], field);
-    }
-    base.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
 }

@@ -1,7 +1,9 @@
 //! What the lab's scenarios and benchmarks are written with. All of it runs inside `lab exec`.
 
+pub mod bare;
 pub mod certificates;
 pub mod cluster;
+pub mod druid;
 pub mod faults;
 pub mod kubernetes;
 pub mod proxy;

@@ -60,7 +60,26 @@ impl Proxy {
     where
         F: Future<Output = Response> + Send + 'static,
     {
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+        Self::listen("127.0.0.1", upstream, handle).await
+    }
+
+    /// A server that the lab's pods can reach.
+    pub async fn for_pods<F>(handle: impl Fn(Call) -> F + Clone + Send + Sync + 'static) -> Result<Self>
+    where
+        F: Future<Output = Response> + Send + 'static,
+    {
+        Self::listen(crate::NODE, "", handle).await
+    }
+
+    async fn listen<F>(
+        address: &str,
+        upstream: &str,
+        handle: impl Fn(Call) -> F + Clone + Send + Sync + 'static,
+    ) -> Result<Self>
+    where
+        F: Future<Output = Response> + Send + 'static,
+    {
+        let listener = tokio::net::TcpListener::bind((address, 0)).await?;
         let url = format!("http://{}", listener.local_addr()?);
         let calls = Arc::new(Mutex::new(Vec::new()));
         let (log, upstream, http) = (calls.clone(), upstream.to_owned(), reqwest::Client::new());

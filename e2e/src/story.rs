@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Prints a step, then what it found and how long it took.
-async fn step<T>(title: &str, work: impl AsyncFnOnce() -> Result<(T, String)>) -> Result<T> {
+pub async fn step<T>(title: &str, work: impl AsyncFnOnce() -> Result<(T, String)>) -> Result<T> {
     println!("==> {title}");
     let started = Instant::now();
     let (value, found) = work().await?;

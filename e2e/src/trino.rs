@@ -24,6 +24,7 @@ pub struct Trino {
     user: String,
     /// Logs in as if through a proxy that has ended TLS.
     pub has_password: bool,
+    token: Option<String>,
 }
 
 pub struct Query {
@@ -46,17 +47,27 @@ pub struct Task {
 
 impl Trino {
     pub fn at(url: &str) -> Self {
-        // A connection to a coordinator that has been killed must not be used again.
-        let http = reqwest::Client::builder()
-            .timeout(Duration::from_secs(90))
-            .connect_timeout(Duration::from_secs(45))
-            .pool_max_idle_per_host(0);
-        Self {
-            url: url.into(),
-            http: http.build().expect("the settings are valid"),
-            user: "lab".into(),
-            has_password: false,
-        }
+        let http = Self::client().build().expect("the settings are valid");
+        Self { url: url.into(), http, user: "lab".into(), has_password: false, token: None }
+    }
+
+    /// A connection to a coordinator that has been killed must not be used again.
+    fn client() -> reqwest::ClientBuilder {
+        let builder = reqwest::Client::builder().pool_max_idle_per_host(0);
+        builder.timeout(Duration::from_secs(90)).connect_timeout(Duration::from_secs(45))
+    }
+
+    /// `issued` are folders from [`crate::certificates::issue`].
+    pub fn trust(&mut self, issued: &[&tempfile::TempDir]) -> Result<()> {
+        let read = |folder: &&tempfile::TempDir| {
+            Ok(reqwest::Certificate::from_pem(&std::fs::read(folder.path().join("ca.crt"))?)?)
+        };
+        self.http = Self::client().tls_certs_only(issued.iter().map(read).collect::<Result<Vec<_>>>()?).build()?;
+        Ok(())
+    }
+
+    pub fn with_token(self, token: &str) -> Self {
+        Self { token: Some(token.into()), ..self }
     }
 
     pub fn as_user(self, user: &str) -> Self {
@@ -64,10 +75,14 @@ impl Trino {
     }
 
     async fn send(&self, mut request: reqwest::RequestBuilder) -> Result<Value> {
-        if self.has_password {
-            request = request.basic_auth(&self.user, Some(PASSWORD)).header("X-Forwarded-Proto", "https");
-        }
-        Ok(request.header("X-Trino-User", &self.user).send().await?.error_for_status()?.json().await?)
+        const PROXIED: &str = "X-Forwarded-Proto";
+        request = match &self.token {
+            Some(token) => request.bearer_auth(token).header(PROXIED, "https"),
+            None if !self.has_password => request.header("X-Trino-User", &self.user),
+            None if self.url.starts_with("https:") => request.basic_auth(&self.user, Some(PASSWORD)),
+            None => request.basic_auth(&self.user, Some(PASSWORD)).header(PROXIED, "https"),
+        };
+        Ok(request.send().await?.error_for_status()?.json().await?)
     }
 
     pub async fn submit(&self, sql: &str) -> Result<Query> {

@@ -4,11 +4,16 @@ use kube::core::{ObjectMeta, cel::Validator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Invalid, Scalar, crd};
+use super::{API_VERSION, Invalid, Scalar, crd};
 
 /// Does to a manifest what `kubectl apply` would: drops its nulls, and refuses it if it is invalid.
 pub fn admit(manifest: &mut Value) -> Result<(), Invalid> {
     drop_nulls(manifest);
+    for (field, expected) in [("apiVersion", API_VERSION), ("kind", "QueryCluster")] {
+        if manifest[field] != expected {
+            return Err(Invalid::new(field, format!("must be {expected}")));
+        }
+    }
     if !manifest["metadata"]["name"].is_string() {
         return Err(Invalid::new("metadata.name", "is required, as text"));
     }

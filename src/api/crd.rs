@@ -78,6 +78,6 @@ mod tests {
 
     #[test]
     fn is_small_enough_for_plain_apply() {
-        assert!(serde_saphyr::to_string(definition()).unwrap().len() < 100_000);
+        assert!(serde_saphyr::to_string(definition()).unwrap().len() < 200_000);
     }
 }

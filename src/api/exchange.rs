@@ -7,6 +7,7 @@ use super::{quantity::quantity_at, values::rule, *};
 
 /// Where a volume's claim is mounted, in engine pods and Jobs alike.
 pub const SPOOL_MOUNT: &str = "/spool";
+pub const LASTING_MOUNT: &str = "/deep-storage";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -29,7 +30,7 @@ pub struct Exchange {
     pub encryption: Option<bool>,
     /// Compresses exchanged data with LZ4. Default: true under the Task policy, else false.
     pub compression: Option<bool>,
-    /// Entries of exchange-manager.properties.
+    /// Entries of exchange-manager.properties, or of Druid's runtime.properties.
     #[schemars(extend("maxProperties" = 100))]
     pub properties: Properties,
     /// Delete also removes a bucket or claim that this cluster created, once it is out of use and empty. Default: Retain.
@@ -45,7 +46,7 @@ const ONE_STORE: &str = "set exactly one of s3, gcs, azure, hadoop and volume";
     rule("has(self.region) || has(self.endpoint)", "set region for Amazon S3, or endpoint for another store"),
     rule(
         "!has(self.endpoint) || !self.endpoint.lowerAscii().contains('storage.googleapis.com')",
-        "endpoint is Google Cloud Storage, where Trino never deletes through s3://; use exchange.gcs instead",
+        "endpoint is Google Cloud Storage, where engines cannot delete through s3://; use exchange.gcs instead",
     ),
 ]))]
 pub struct S3 {
@@ -55,7 +56,7 @@ pub struct S3 {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 15))]
     pub additional_buckets: Vec<Bucket>,
-    /// The cluster spools under PREFIX/UID/. Default: the top of the bucket.
+    /// The folder to use. A spool is under PREFIX/UID/. Default: the top of the bucket.
     #[serde(default)]
     pub prefix: Prefix,
     /// The bucket's region. Default with an endpoint: us-east-1.
@@ -108,10 +109,14 @@ pub struct CaBundle {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [rule(
+    "!has(self.serviceAccountKey) || has(self.credentialsSecret)",
+    "set credentialsSecret, of which serviceAccountKey is a key",
+)]))]
 pub struct Gcs {
     /// The bucket's name.
     pub bucket: Bucket,
-    /// The cluster spools under PREFIX/UID/. Default: the top of the bucket.
+    /// The folder to use. A spool is under PREFIX/UID/. Default: the top of the bucket.
     #[serde(default)]
     pub prefix: Prefix,
     /// The project to create the bucket in. Needed only if it is absent.
@@ -126,9 +131,10 @@ pub struct Gcs {
     /// Creates the bucket if it is absent. Default: true.
     #[serde(default = "yes")]
     pub create: bool,
-    /// A Secret with an HMAC key, which Trino writes with, as GCS_ACCESS_ID and GCS_SECRET.
-    pub credentials_secret: ObjectName,
-    /// The key in that Secret of a service account's JSON key, for deleting. Default: the pod's own identity.
+    /// A Secret. For Trino, which writes with an HMAC key, it is required, with GCS_ACCESS_ID and GCS_SECRET.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credentials_secret: Option<ObjectName>,
+    /// The key in that Secret of a service account's JSON key. Default: the pod's own identity.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub service_account_key: Option<DataKey>,
 }
@@ -145,13 +151,13 @@ pub struct Azure {
     pub account: Word,
     /// The container's name.
     pub container: Bucket,
-    /// The cluster spools under PREFIX/UID/. Default: the top of the container.
+    /// The folder to use. A spool is under PREFIX/UID/. Default: the top of the container.
     #[serde(default)]
     pub prefix: Prefix,
     /// Creates the container if it is absent. Default: true.
     #[serde(default = "yes")]
     pub create: bool,
-    /// A Secret with the key AZURE_STORAGE_CONNECTION_STRING. Default, from Trino 471: the pod's own identity.
+    /// A Secret with the key AZURE_STORAGE_CONNECTION_STRING. Default, but for Trino before 471: the pod's own identity.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub credentials_secret: Option<ObjectName>,
 }
@@ -167,7 +173,7 @@ impl Azure {
     rule("!has(self.claimName) || !has(self.storageClassName)", "remove storageClassName: an existing claim has its class already"),
 ]))]
 pub struct Volume {
-    /// The size of the claim CLUSTER-spool, such as 100Gi. It can grow, but not shrink.
+    /// The size of the claim CLUSTER-spool or CLUSTER-deep-storage, such as 100Gi. It can grow, but not shrink.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<IntOrText>,
     /// The class of that claim. Default: the default class.
@@ -182,6 +188,16 @@ pub struct Volume {
 }
 
 impl Volume {
+    pub(super) fn check(&self, field: &str) -> Result<(), Invalid> {
+        let field = format!("{field}.size");
+        match &self.size {
+            Some(size) if quantity_at(&field, size.text())? < 1e6 => {
+                Err(Invalid::new(field, "is under a megabyte; add a unit, as in 100Gi"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn claim(&self, cluster_name: &str) -> String {
         self.claim_name.as_ref().map_or_else(|| format!("{cluster_name}-spool"), ToString::to_string)
     }
@@ -202,8 +218,26 @@ pub enum Store {
     Volume(Volume),
 }
 
+/// Storage that is created and checked as a spool is, and never swept.
+#[derive(Clone, Debug)]
+pub struct Lasting {
+    pub store: Store,
+    /// Where its settings are in the spec.
+    pub field: String,
+}
+
+impl Lasting {
+    pub fn url(&self, folder: &str) -> String {
+        match &self.store {
+            Store::Volume(_) => format!("file://{LASTING_MOUNT}/{folder}"),
+            store => store.roots(folder).swap_remove(0),
+        }
+    }
+}
+
 impl Exchange {
-    pub(super) fn store(&self) -> Result<Store, Invalid> {
+    /// `parent` is where these settings are in the spec.
+    pub(super) fn store(&self, parent: &str) -> Result<Store, Invalid> {
         let given = [
             self.s3.clone().map(Store::S3),
             self.gcs.clone().map(Store::Gcs),
@@ -211,7 +245,7 @@ impl Exchange {
             self.hadoop.clone().map(Store::Hadoop),
             self.volume.clone().map(Store::Volume),
         ];
-        let store = given.into_iter().flatten().next().ok_or(Invalid::new("spec.exchange", ONE_STORE))?;
+        let store = given.into_iter().flatten().next().ok_or(Invalid::new(parent, ONE_STORE))?;
         let (field, folders): (_, Vec<&str>) = match &store {
             Store::S3(S3 { prefix, .. }) | Store::Gcs(Gcs { prefix, .. }) | Store::Azure(Azure { prefix, .. }) => {
                 ("prefix", vec![prefix])
@@ -220,26 +254,27 @@ impl Exchange {
             Store::Volume(_) => ("", vec![]),
         };
         if folders.iter().flat_map(|folder| folder.split('/')).any(|part| part == "." || part == "..") {
-            return Err(Invalid::new(format!("{}.{field}", store.field()), "write the path without . and .. parts"));
+            return Err(Invalid::new(
+                format!("{parent}.{}.{field}", store.name()),
+                "write the path without . and .. parts",
+            ));
         }
-        if let Store::Volume(Volume { size: Some(size), .. }) = &store
-            && quantity_at("spec.exchange.volume.size", size.text())? < 1e6
-        {
-            return Err(Invalid::new("spec.exchange.volume.size", "is under a megabyte; add a unit, as in 100Gi"));
+        if let Store::Volume(volume) = &store {
+            volume.check(&format!("{parent}.volume"))?;
         }
         Ok(store)
     }
 }
 
 impl Store {
-    /// The path of this store's settings in the spec.
-    pub fn field(&self) -> &'static str {
+    /// The name of its field.
+    pub fn name(&self) -> &'static str {
         match self {
-            Self::S3(_) => "spec.exchange.s3",
-            Self::Gcs(_) => "spec.exchange.gcs",
-            Self::Azure(_) => "spec.exchange.azure",
-            Self::Hadoop(_) => "spec.exchange.hadoop",
-            Self::Volume(_) => "spec.exchange.volume",
+            Self::S3(_) => "s3",
+            Self::Gcs(_) => "gcs",
+            Self::Azure(_) => "azure",
+            Self::Hadoop(_) => "hadoop",
+            Self::Volume(_) => "volume",
         }
     }
 

@@ -3,25 +3,36 @@
 pub mod admission;
 mod checked;
 pub mod crd;
+mod druid;
 mod exchange;
 mod hadoop;
 mod pod_template;
+mod pool;
+pub mod published;
 mod quantity;
 mod roles;
 mod schedule;
 mod spec;
 pub mod status;
+mod surroundings;
+mod trino;
 mod values;
 
-pub use checked::{Cluster, Identity, Pool, Role};
+pub use checked::{Cluster, Identity};
+pub use druid::*;
 pub use exchange::*;
 pub use hadoop::{Hadoop, HadoopFlavor, Ozone, default_file_system};
 pub use pod_template::{PodTemplate, lay_over};
+pub use pool::{Pool, Role};
 pub use quantity::parse_quantity;
 pub use roles::*;
 pub use schedule::Schedule;
 pub use spec::*;
+pub use surroundings::*;
+pub use trino::*;
 pub use values::*;
+
+pub const API_VERSION: &str = "querycluster.dev/v1alpha1";
 
 /// A fault in a spec. Only an edit of the spec can put it right.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -43,6 +54,10 @@ impl Invalid {
 pub mod request {
     /// Any new value starts a sweep.
     pub const SWEEP: &str = "querycluster.dev/sweep";
+    /// Any new value starts a sweep that only reports.
+    pub const DRY_RUN: &str = "querycluster.dev/dry-run";
+    /// Any new value restarts the engine's pods, as a change of the spec would.
+    pub const RESTART: &str = "querycluster.dev/restart";
     /// Any new value ends a rollout's wait for running queries.
     pub const ROLL_NOW: &str = "querycluster.dev/roll-now";
     /// Set to the URL of an old root that cannot be emptied, it takes that root off the record.

@@ -1,21 +1,21 @@
 //! Users' additions to pods.
 
 use k8s_openapi::{DeepMerge, api::core::v1::PodTemplateSpec};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
-use super::{Invalid, admission::read_strictly};
+use super::{FreeForm, Invalid, admission::read_strictly};
 
-/// A pod template as it was written. The API server does not look inside.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct PodTemplate(Map<String, Value>);
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct PodTemplate(FreeForm);
 
 impl PodTemplate {
     /// `engine` is the name of the one container that needs no image.
     pub(super) fn check(&self, parent: &str, engine: &str) -> Result<PodTemplateSpec, Invalid> {
         let field = format!("{parent}.podTemplate");
         let if_unknown = "is not a field of a pod template, which has metadata and spec; see `kubectl explain pod`";
-        let template: PodTemplateSpec = read_strictly(&field, &Value::Object(self.0.clone()), if_unknown)?;
+        let template: PodTemplateSpec = read_strictly(&field, &serde_json::json!(self), if_unknown)?;
         for (index, container) in template.spec.iter().flat_map(|spec| &spec.containers).enumerate() {
             let field = format!("{field}.spec.containers[{index}]");
             if container.name != engine && container.image.is_none() {

@@ -13,14 +13,13 @@ use super::{quantity::quantity_at, values::rule, *};
 pub struct RoleSettings {
     /// The size of each pod. The heap comes from the memory limit, else the request. Default: 1 CPU and 4Gi.
     pub resources: Resources,
-    /// Entries of config.properties for these pods.
+    /// Entries of config.properties, or of runtime.properties, for these pods.
     #[schemars(extend("maxProperties" = 500))]
     pub properties: Properties,
     /// JVM flags, one an item. Each replaces a generated flag of the same name.
     #[schemars(length(max = 100), inner(length(max = 4096)))]
     pub jvm_options: Vec<String>,
-    /// Laid over these pods. The engine's container is named trino.
-    #[schemars(schema_with = "values::free_form")]
+    /// Laid over these pods. The engine's container is named trino or druid.
     pub pod_template: PodTemplate,
 }
 
@@ -126,6 +125,7 @@ impl Resources {
         }
         if !requests.contains_key("cpu") && !limits.contains_key("cpu") {
             requests.insert("cpu".into(), Quantity(defaults.cpu.into()));
+            limits.extend(defaults.cpu_limit.map(|limit| ("cpu".into(), Quantity(limit.into()))));
         }
         if !requests.contains_key("memory") && !limits.contains_key("memory") {
             requests.insert("memory".into(), Quantity(defaults.memory.into()));
@@ -138,11 +138,15 @@ impl Resources {
 #[derive(Clone, Copy)]
 pub(super) struct Sizes {
     cpu: &'static str,
+    cpu_limit: Option<&'static str>,
     memory: &'static str,
     memory_limit: &'static str,
 }
 
 impl Sizes {
-    pub const ENGINE: Self = Self { cpu: "1", memory: "4Gi", memory_limit: "4Gi" };
-    pub const JOB: Self = Self { cpu: "100m", memory: "64Mi", memory_limit: "256Mi" };
+    pub const ENGINE: Self = Self { cpu: "1", cpu_limit: None, memory: "4Gi", memory_limit: "4Gi" };
+    pub const ROUTER: Self = Self { cpu: "250m", cpu_limit: None, memory: "1Gi", memory_limit: "1Gi" };
+    pub const STAND_IN: Self = Self { cpu: "100m", cpu_limit: None, memory: "512Mi", memory_limit: "512Mi" };
+    /// With every limit, since a ResourceQuota refuses a pod that lacks one.
+    pub const JOB: Self = Self { cpu: "100m", cpu_limit: Some("1"), memory: "64Mi", memory_limit: "256Mi" };
 }

@@ -2,8 +2,6 @@
 
 #![allow(clippy::duplicated_attributes, reason = "printer columns that have one type")]
 
-use std::collections::BTreeMap;
-
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -25,34 +23,43 @@ use super::{status::Status, values::rule, *};
         status_replicas_path = ".status.replicas",
         label_selector_path = ".status.selector"
     ),
+    printcolumn(name = "Engine", type_ = "string", json_path = ".status.engine"),
     printcolumn(name = "Version", type_ = "string", json_path = ".spec.version"),
     printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"),
     printcolumn(name = "Reason", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].reason"),
     printcolumn(name = "Workers", type_ = "string", json_path = ".status.workers"),
+    printcolumn(name = "Queries", type_ = "integer", json_path = ".status.queries"),
     printcolumn(name = "Spool", type_ = "string", json_path = ".status.conditions[?(@.type==\"SpoolClean\")].reason"),
     printcolumn(name = "Last sweep", type_ = "date", json_path = ".status.cleaner.lastSweep.time"),
+    printcolumn(name = "Endpoint", type_ = "string", json_path = ".status.endpoint", priority = 1),
+    printcolumn(
+        name = "Message",
+        type_ = "string",
+        json_path = ".status.conditions[?(@.type==\"Ready\")].message",
+        priority = 1
+    ),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
 )]
 #[serde(rename_all = "camelCase")]
-#[schemars(extend("x-kubernetes-validations" = [rule(
-    "has(self.exchange) || (has(self.retry) && has(self.retry.policy) && self.retry.policy in ['None', 'NONE', 'none'])",
-    "exchange is required: retries need somewhere to spool. Add one, or set retry.policy to None",
-)]))]
+#[schemars(extend("x-kubernetes-validations" = rules()))]
 pub struct Spec {
-    /// The query engine. Default: Trino.
+    /// Trino or Druid. It cannot change. Default: Trino.
     #[serde(default)]
     pub engine: Engine,
-    /// The engine's release, such as "484". It selects the property names, and the default image.
+    /// The engine's release, such as "484" or "37.0.0". It selects the property names, and the default image.
     pub version: IntOrText,
-    /// An image with the layout of the engine's official one. Default: trinodb/trino:VERSION.
+    /// An image with the layout of the engine's official one. Default: trinodb/trino:VERSION or apache/druid:VERSION.
     pub image: Option<Image>,
-    /// Entries of config.properties for every role. They win over generated ones.
+    /// Secrets with which to pull the images of the engine's pods and of the Jobs.
+    #[serde(default)]
+    #[schemars(length(max = 16))]
+    pub image_pull_secrets: Vec<Named>,
+    /// Entries of config.properties, or of Druid's runtime.properties, for every role. They win over generated ones.
     #[serde(default)]
     #[schemars(extend("maxProperties" = 500))]
     pub properties: Properties,
     /// Laid over the pods of every role, and over those of the Jobs.
     #[serde(default)]
-    #[schemars(schema_with = "values::free_form")]
     pub pod_template: PodTemplate,
     /// The coordinator. There is always one.
     #[serde(default)]
@@ -77,6 +84,18 @@ pub struct Spec {
     pub rollout: Rollout,
     /// The identity of the engine's pods and of the Jobs. Default: the namespace's.
     pub service_account: Option<ServiceAccount>,
+    /// Sets no user or group id on any pod, for a platform that assigns them, as OpenShift does.
+    #[serde(default)]
+    pub assigned_user_ids: bool,
+    /// The Service for clients.
+    #[serde(default)]
+    pub service: ServiceSettings,
+    /// An Ingress, or an HTTPRoute, before that Service.
+    pub ingress: Option<Ingress>,
+    /// Lets only clients, the cluster's own pods and the operator reach its pods.
+    pub network_policy: Option<NetworkPolicy>,
+    /// A ServiceMonitor for Trino's metrics, if that CRD exists.
+    pub monitoring: Option<Monitoring>,
     /// Scales every role to zero. Storage stays, and is still swept.
     #[serde(default)]
     pub stopped: bool,
@@ -86,6 +105,46 @@ pub struct Spec {
     /// Settings that only Trino has.
     #[serde(default)]
     pub trino: Trino,
+    /// Settings that only Druid has. Required for it.
+    pub druid: Option<Druid>,
+}
+
+/// The rules that span fields.
+fn rules() -> Vec<serde_json::Value> {
+    let druid = |spec: &str| format!("(has({spec}.engine) && {spec}.engine in ['Druid', 'DRUID', 'druid'])");
+    let policy = |name: &str| {
+        let spellings = [name.into(), name.to_uppercase(), name.to_lowercase()];
+        format!("(has(self.retry) && has(self.retry.policy) && self.retry.policy in {spellings:?})")
+    };
+    let (is_druid, was_druid) = (druid("self"), druid("oldSelf"));
+    let not_for_druid = |condition: &str, message: &str| rule(&format!("!({is_druid} && {condition})"), message);
+    let tuned = ["attempts", "initialDelay", "maxDelay", "delayFactor"].map(|field| format!("has(self.retry.{field})"));
+    vec![
+        rule(
+            &format!("has(self.exchange) || {}", policy("None")),
+            "exchange is required: retries need somewhere to spool. Add one, or set retry.policy to None",
+        ),
+        rule(&format!("{is_druid} == {was_druid}"), "engine cannot change; create another cluster"),
+        rule(&format!("{is_druid} || !has(self.druid)"), "druid is set, but the engine is Trino; add `engine: Druid`"),
+        not_for_druid("!has(self.druid)", "druid.deepStorage is required: it is where Druid keeps its data"),
+        not_for_druid("has(self.trino)", "trino is set, but the engine is Druid; remove it"),
+        not_for_druid(&policy("Query"), "Druid cannot retry whole queries; set retry.policy to Task or None"),
+        not_for_druid(
+            &format!("has(self.retry) && ({})", tuned.join(" || ")),
+            "Druid retries a task twice, at once; remove retry.attempts, initialDelay, maxDelay and delayFactor",
+        ),
+        not_for_druid(
+            "has(self.exchange) && has(self.exchange.hadoop)",
+            "Druid cannot spool to exchange.hadoop; use s3, gcs, azure or volume, or Ozone's S3 gateway",
+        ),
+    ]
+}
+
+/// An object in this namespace.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Named {
+    /// Its name.
+    pub name: ObjectName,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -103,7 +162,7 @@ pub struct Retry {
     /// Each pause is this many times the one before. Default: 2.
     #[schemars(range(min = 1, max = 100))]
     pub delay_factor: Option<f64>,
-    /// How long requests to a worker may fail before its tasks are retried. At least 1s. Default: 1s for Task, 10s for Query.
+    /// How long requests to a worker may fail before its tasks are retried. At least 1s. Default: 1s for Task, 10s for Query, 30s on Druid.
     pub worker_lost_after: Option<Duration>,
 }
 
@@ -122,7 +181,7 @@ pub struct Cleaner {
     pub min_age: Duration,
     /// Reports what a sweep would delete, and deletes nothing.
     pub dry_run: bool,
-    /// The size of the Jobs' pods. Default: requests of 100m CPU and 64Mi, and a limit of 256Mi.
+    /// The size of the Jobs' pods. Default: requests of 100m CPU and 64Mi, and limits of 1 CPU and 256Mi.
     pub resources: Resources,
 }
 
@@ -150,43 +209,4 @@ impl Default for Rollout {
     fn default() -> Self {
         Self { max_wait: Duration::seconds(3600) }
     }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct ServiceAccount {
-    /// An existing service account.
-    pub name: ObjectName,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Trino {
-    /// The data sources.
-    #[schemars(length(max = 200), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
-    pub catalogs: Vec<Catalog>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Catalog {
-    /// The catalog's name in SQL.
-    pub name: CatalogName,
-    /// The catalog's properties, connector.name among them.
-    #[schemars(extend("maxProperties" = 500))]
-    pub properties: Properties,
-    /// Properties whose values come from Secrets.
-    #[serde(default)]
-    #[schemars(extend("maxProperties" = 32))]
-    pub secret_properties: BTreeMap<String, SecretKey>,
-}
-
-/// One value in a Secret.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct SecretKey {
-    /// A Secret in this namespace.
-    #[schemars(length(min = 1, max = 253))]
-    pub name: String,
-    /// The key in that Secret.
-    #[schemars(length(min = 1, max = 253))]
-    pub key: String,
 }

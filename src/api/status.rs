@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Store, values::free_form};
+use super::{FreeForm, Store};
 
 /// What the cluster is. It follows kstatus.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -15,10 +15,16 @@ pub struct Status {
     /// Ready, Reconciling, Stalled, StorageReady and SpoolClean.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
+    /// Trino or Druid.
+    pub engine: Option<String>,
+    /// What works less well than the spec suggests, though nothing has failed.
+    pub warnings: Vec<String>,
     /// Where clients inside Kubernetes connect.
     pub endpoint: Option<String>,
     /// Ready and wanted workers of all pools, as in 2/3.
     pub workers: Option<String>,
+    /// Queries that run or wait, as of the last minute. Absent if the coordinator does not say.
+    pub queries: Option<i64>,
     /// The pods of the default pool of workers, for the scale subresource.
     pub replicas: i32,
     /// The labels of those pods.
@@ -31,6 +37,8 @@ pub struct Status {
     pub rollout: Option<HeldRollout>,
     /// The last value of the annotation querycluster.dev/roll-now that was served.
     pub last_roll_request: Option<String>,
+    /// The last value of the annotation querycluster.dev/restart. Pods carry it, so taking the annotation off restarts nothing.
+    pub last_restart_request: Option<String>,
     /// The autoscaler's choice.
     pub autoscaling: Option<Scale>,
     /// The cleaner's record.
@@ -53,6 +61,16 @@ pub struct Condition {
     pub last_transition_time: Timestamp,
     /// The generation of the spec that this is about.
     pub observed_generation: i64,
+}
+
+impl Condition {
+    pub fn holds(&self) -> bool {
+        self.status == "True"
+    }
+
+    pub fn is(&self, reason: Reason) -> bool {
+        self.reason == format!("{reason:?}")
+    }
 }
 
 #[derive(JsonSchema)]
@@ -80,6 +98,7 @@ pub enum Reason {
     RolloutHeld,
     PodFailing,
     InvalidSpec,
+    ConfigRefused,
     NameTaken,
     ApiError,
     ReferenceMissing,
@@ -158,7 +177,7 @@ pub struct Root {
     /// Where it is. The last part is the cluster's UID.
     pub url: String,
     /// How to reach it: the spec's settings from when it was last in use.
-    #[schemars(schema_with = "free_form")]
+    #[schemars(with = "FreeForm")]
     pub store: Store,
     /// Whether it has ever been seen to work.
     #[serde(default)]
@@ -233,6 +252,10 @@ pub struct CleanerStatus {
     pub coordinator: Option<String>,
     /// The last value of the annotation querycluster.dev/sweep that was served.
     pub last_request: Option<String>,
+    /// The last value of the annotation querycluster.dev/dry-run that was served.
+    pub last_dry_run_request: Option<String>,
+    /// The sweep that served it.
+    pub last_dry_run: Option<Sweep>,
     /// The last value of the annotation querycluster.dev/remove-root that was served.
     pub last_removal: Option<String>,
     /// Up to ten UIDs of roots beside ours whose cluster is not in this Kubernetes cluster.
@@ -293,6 +316,18 @@ impl std::fmt::Display for Tally {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let plural = if self.files == 1 { "" } else { "s" };
         write!(f, "{} file{plural} ({})", self.files, bytesize::ByteSize(self.bytes))
+    }
+}
+
+impl std::fmt::Display for Outcome {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { deleted, dead, live, young, foreign, unknown } = self;
+        if dead.files > 0 { write!(f, "would have deleted {dead}") } else { write!(f, "deleted {deleted}") }?;
+        write!(
+            f,
+            ", and kept {} live, {} young, {} foreign and {} unknown",
+            live.files, young.files, foreign.files, unknown.files
+        )
     }
 }
 

@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap, fmt, str::FromStr};
 use jiff::SignedDuration;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 /// One CEL rule, for `x-kubernetes-validations`.
 pub(super) fn rule(holds: &str, message: &str) -> Value {
@@ -106,6 +106,28 @@ text!(Directory, 256, "/[-._/a-zA-Z0-9]*", "give an absolute path of letters, di
 text!(Permissions, 4, "[01]?[0-7]{3}", "give octal digits in quotes, such as \"0750\"");
 text!(Image, 512, "[a-zA-Z0-9][-._:/@a-zA-Z0-9]*", "must be an image reference, such as trinodb/trino:484");
 
+text!(PluginName, 50, "[a-z0-9]([-a-z0-9]*[a-z0-9])?", "use lower-case letters, digits and dashes");
+text!(
+    FileName,
+    200,
+    "[a-zA-Z0-9]+([-._/][-_]*[a-zA-Z0-9]+)*",
+    "give a relative path of letters and digits, with dashes, dots, underscores and slashes between them"
+);
+text!(HostPort, 260, "[-.a-zA-Z0-9]+(:[0-9]+)?", "give one host and its port, such as zookeeper-0.example.com:2181");
+text!(HttpUrl, 1024, "https?://[!-~]+", "give a URL that starts with https:// or http://");
+
+/// Any short text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Line(pub String);
+
+schema!(Line, json_schema!({"type": "string", "minLength": 1, "maxLength": 1024}));
+
+impl fmt::Display for Line {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.trim())
+    }
+}
+
 impl Endpoint {
     pub fn url(&self) -> &str {
         self.trim_end_matches('/')
@@ -147,10 +169,13 @@ fn choice_schema(choices: &[impl fmt::Debug]) -> Schema {
     json_schema!({"type": "string", "enum": spellings})
 }
 
-choice!(Engine: Trino);
+choice!(Engine: Trino, Druid);
 choice!(RetryPolicy: Task, Query, None);
 choice!(DeletionPolicy: Retain, Delete);
 choice!(AccessMode: ReadWriteMany, ReadWriteOnce);
+choice!(CatalogManagement: Static, Dynamic);
+choice!(Pods: All, Coordinator, Workers);
+choice!(ServiceType: ClusterIP, NodePort, LoadBalancer);
 
 /// A string, number or boolean, kept as text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -183,6 +208,12 @@ pub struct IntOrText(Scalar);
 impl IntOrText {
     pub fn text(&self) -> &str {
         self.0.0.trim()
+    }
+}
+
+impl From<&str> for IntOrText {
+    fn from(text: &str) -> Self {
+        Self(Scalar(text.into()))
     }
 }
 
@@ -246,10 +277,11 @@ impl From<Duration> for String {
     }
 }
 
-/// For objects whose fields the operator checks: their schemas would make the CRD too large.
-pub(super) fn free_form(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
-}
+/// An object that the API server does not look inside: its schema is another's, and too large for the CRD.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct FreeForm(pub Map<String, Value>);
+
+schema!(FreeForm, json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true}));
 
 #[cfg(test)]
 mod tests {

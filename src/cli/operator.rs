@@ -1,8 +1,8 @@
 //! `querycluster operator`
 
-use anyhow::Context;
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::{LogFormat, connection::Connection};
 use crate::controller;
 
 #[derive(clap::Args)]
@@ -10,31 +10,44 @@ pub struct Arguments {
     /// The image of the Jobs that provision and sweep: this program's own
     #[arg(long, env = "QUERYCLUSTER_IMAGE")]
     image: String,
-    /// How many provisioning Jobs may run at once, and how many sweeps
+    /// Watch only these, which needs no cluster-wide rights. Default: all
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    namespaces: Vec<String>,
+    /// Act only while holding this Lease, in the operator's own namespace. Needed for more than one replica
+    #[arg(long, value_name = "NAME")]
+    lease: Option<String>,
+    /// This replica's name in the Lease. Default: a random one
+    #[arg(long, env = "POD_NAME", value_name = "NAME")]
+    identity: Option<String>,
+    /// How many provisioning Jobs may run at once, and how many sweeps; with --namespaces, in each
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..))]
     max_jobs: u16,
     /// How many clusters may be reconciled at once
     #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
     concurrency: u16,
-    /// Where to serve /healthz and /readyz. Default: nowhere
+    /// Where to serve /healthz, /readyz and /metrics. Default: nowhere
     #[arg(long, value_name = "ADDRESS:PORT")]
     listen: Option<std::net::SocketAddr>,
+    /// How to write the log. RUST_LOG sets its levels
+    #[arg(long, value_enum, default_value_t)]
+    pub log_format: LogFormat,
+    #[command(flatten)]
+    connection: Connection,
 }
 
 impl Arguments {
     pub async fn run(self) -> anyhow::Result<()> {
-        let client = kube::Client::try_default().await.context("cannot find a Kubernetes cluster; set KUBECONFIG")?;
+        let identity =
+            self.identity.unwrap_or_else(|| crate::api::fingerprint(&(std::process::id(), jiff::Timestamp::now())));
         let settings = controller::Settings {
             image: self.image,
             max_jobs: self.max_jobs.into(),
-            concurrency: self.concurrency,
+            concurrency: self.concurrency.into(),
             listen: self.listen,
+            namespaces: self.namespaces,
+            lease: self.lease.map(|name| (name, identity)),
         };
-        // A pass may be cut short anywhere, so there is nothing to finish first.
         let mut terminate = signal(SignalKind::terminate())?;
-        tokio::select! {
-            ended = controller::run(client, settings) => ended,
-            _ = terminate.recv() => Ok(()),
-        }
+        controller::run(self.connection.open().await?, settings, async { terminate.recv().await.unwrap_or(()) }).await
     }
 }

@@ -3,11 +3,14 @@
 use std::io::Write;
 
 use indicatif::ProgressStyle;
+use serde::Serialize;
 
 use crate::{
     api::status::Outcome,
     sweep::{Progress, Report},
 };
+
+pub const FIRST_COLUMN: &str = "QUERY";
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {
@@ -21,24 +24,34 @@ pub fn print(text: &str) -> std::io::Result<()> {
     std::io::stdout().lock().write_all(text.as_bytes())
 }
 
-pub fn yaml(value: &serde_json::Value) -> anyhow::Result<String> {
-    Ok(serde_saphyr::to_string(value)?)
+pub fn documents(objects: &[serde_json::Value]) -> anyhow::Result<()> {
+    let texts: Result<Vec<_>, _> = objects.iter().map(serde_saphyr::to_string).collect();
+    Ok(print(&texts?.join("---\n"))?)
+}
+
+pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
+    Ok(print(&format!("{}\n", serde_json::to_string_pretty(value)?))?)
+}
+
+pub fn either(format: Format, value: &impl Serialize, text: impl FnOnce() -> String) -> anyhow::Result<()> {
+    match format {
+        Format::Json => json(value),
+        Format::Table => Ok(print(&text())?),
+    }
 }
 
 pub fn report(report: &Report, format: Format) -> anyhow::Result<()> {
-    match format {
-        Format::Json => print(&format!("{}\n", serde_json::to_string_pretty(report)?))?,
-        Format::Table => print(&table(report))?,
-    }
+    either(format, report, || table(report))?;
     report.errors.iter().for_each(|error| eprintln!("error: {error}"));
     Ok(())
 }
 
 fn table(report: &Report) -> String {
+    let width = report.queries.iter().map(|query| query.query.len()).max().unwrap_or(0).max(27) + 2;
     let row = |[query, fate, files, size, grounds]: [&str; 5]| {
-        format!("{query:<29}{fate:<9}{files:>9}{size:>12}  {grounds}").trim_end().to_owned() + "\n"
+        format!("{query:<width$}{fate:<9}{files:>9}{size:>12}  {grounds}").trim_end().to_owned() + "\n"
     };
-    let mut text = row(["QUERY", "FATE", "FILES", "SIZE", "GROUNDS"]);
+    let mut text = row([FIRST_COLUMN, "FATE", "FILES", "SIZE", "GROUNDS"]);
     let mut rows = |query: &str, files: &Outcome, grounds: &str| {
         let Outcome { deleted, dead, live, young, foreign, unknown } = files;
         let fates = [

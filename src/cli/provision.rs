@@ -13,7 +13,7 @@ use crate::{
 pub struct Arguments {
     #[command(flatten)]
     spool: Spool,
-    /// The node.environment of the one Trino that spools here. It goes in a marker, which `sweep --delete` checks
+    /// The node.environment of the one Trino that spools here, or Druid's druid.querycluster.environment. It goes in a marker, which `sweep --delete` checks
     #[arg(long, conflicts_with = "owner", help_heading = None)]
     environment: Option<String>,
     /// Fail if the bucket is absent, instead of creating it

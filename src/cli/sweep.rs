@@ -11,17 +11,15 @@ use super::{
     spool::Spool,
 };
 use crate::{
-    api::Duration,
-    engine::{
-        Witness,
-        trino::{Client, Coordinators, Login, Stopped},
-    },
+    api::{Duration, Engine},
+    engine::{Stopped, Witness, druid, http::Client, trino},
     sweep::{Ownership, Report, Root, Sweep, abandoned_roots},
 };
 
 pub const HELP: &str = "\
 Environment:
   TRINO_PASSWORD, TRINO_TOKEN, TRINO_SHARED_SECRET    one way to log in to the coordinator
+  DRUID_PASSWORD                                      for Druid's basic authentication
   AWS_*, AZURE_*, GOOGLE_*, HADOOP_*                  the store's settings; see docs/sweep.md
 
 Exit codes:
@@ -30,11 +28,17 @@ Exit codes:
 const JOBS: &str = "For the operator's Jobs";
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("witness").required(true).args(["trino", "abandoned", "stopped_until"]))]
+#[command(group = clap::ArgGroup::new("witness").required(true).args(["trino", "druid", "abandoned", "stopped_until"]))]
 pub struct Arguments {
     /// The coordinator, such as https://trino.example.com. Repeat it if more than one may be running
     #[arg(long, value_name = "URL", value_parser = coordinator)]
     trino: Vec<Url>,
+    /// A Druid Router, or each Overlord
+    #[arg(long, value_name = "URL", value_parser = coordinator)]
+    druid: Vec<Url>,
+    /// Keep Druid's query results this long after their query finished
+    #[arg(long, value_name = "DURATION", default_value_t = druid::RESULTS_TTL)]
+    results_ttl: Duration,
     /// Delete. Without this, the sweep only reports
     #[arg(long)]
     delete: bool,
@@ -62,8 +66,11 @@ pub struct Arguments {
     #[command(flatten)]
     spool: Spool,
     /// A name with an address for every coordinator, looked up after the listing
-    #[arg(long, value_name = "HOST:PORT", requires = "trino", help_heading = JOBS)]
-    trino_lookup: Option<String>,
+    #[arg(long, value_name = "HOST:PORT", help_heading = JOBS)]
+    lookup: Option<String>,
+    /// Whose layout the files have, when nobody is asked. Default: any engine's
+    #[arg(long, requires = "stopped_until", value_parser = |name: &str| Engine::try_from(name.to_owned()), help_heading = JOBS)]
+    engine: Option<Engine>,
     /// Ask nobody: no process of the owner exists, or will start, before this time
     #[arg(long, value_name = "TIME", requires = "owner", help_heading = JOBS)]
     stopped_until: Option<Timestamp>,
@@ -89,7 +96,7 @@ fn coordinator(text: &str) -> Result<Url, &'static str> {
     if url.username().is_empty() && url.password().is_none() {
         Ok(url)
     } else {
-        Err("give the login with --user and TRINO_PASSWORD")
+        Err("give the login with --user, and TRINO_PASSWORD or DRUID_PASSWORD")
     }
 }
 
@@ -136,7 +143,7 @@ impl Arguments {
             _ if self.sole_owner => Ownership::Sole,
             _ => Ownership::Marker,
         };
-        let (witness, bar) = (self.witness()?, output::ProgressBar::default());
+        let (witness, bar) = (self.witness(roots)?, output::ProgressBar::default());
         let retire = self.retire || self.abandoned.is_some();
         let sweep = Sweep {
             roots,
@@ -150,30 +157,39 @@ impl Arguments {
         Ok(sweep.run().await)
     }
 
-    fn witness(&self) -> anyhow::Result<Box<dyn Witness>> {
-        if self.trino.is_empty() {
-            let (grounds, quiet_for) = match self.abandoned {
-                Some(_) => ("a person named its cluster as gone", self.min_age.0),
-                None => ("its cluster has no pod", SignedDuration::ZERO),
-            };
-            return Ok(Box::new(Stopped { grounds, valid_until: self.stopped_until, quiet_for }));
+    fn witness(&self, roots: &[Root]) -> anyhow::Result<Box<dyn Witness>> {
+        let (urls, lookup) = ([&*self.trino, &*self.druid].concat(), self.lookup.clone());
+        // In a root named by a UID, nobody else writes.
+        let quiet_for = if self.spool.owner.is_some() { SignedDuration::ZERO } else { self.min_age.0 };
+        let results_ttl = self.results_ttl.0;
+        if urls.is_empty() {
+            let grounds =
+                if self.abandoned.is_some() { "a person named its cluster as gone" } else { "its cluster has no pod" };
+            return Ok(Box::new(Stopped {
+                engine: self.engine,
+                grounds,
+                valid_until: self.stopped_until,
+                quiet_for,
+                results_ttl,
+            }));
         }
-        let secret = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-        let by_token = secret("TRINO_SHARED_SECRET")
-            .map(Login::SharedSecret)
-            .or(secret("TRINO_TOKEN").map(|token| Login::Bearer(token.trim().into())));
-        let login = by_token.unwrap_or(Login::User { name: self.user.clone(), password: secret("TRINO_PASSWORD") });
         let read = |file: &PathBuf| anyhow::Ok(reqwest::Certificate::from_pem_bundle(&std::fs::read(file)?)?);
         let extra = self.ca_file.as_ref().map(read).transpose().context("cannot read --ca-file as PEM certificates")?;
-        let authorities = self.trino.iter().any(|url| url.scheme() == "https").then(|| extra.unwrap_or_default());
-        Ok(Box::new(Coordinators {
-            client: Client::new(std::time::Duration::from_secs(20), authorities)?,
-            login,
-            urls: self.trino.clone(),
-            lookup: self.trino_lookup.clone(),
-            former: self.spool.owner.is_none().then(|| self.former_coordinator.clone()),
-            sweep_started: Instant::now(),
-        }))
+        let authorities = urls.iter().any(|url| url.scheme() == "https").then(|| extra.unwrap_or_default());
+        let client = Client::new(std::time::Duration::from_secs(20), authorities)?;
+        let secret = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        if self.trino.is_empty() {
+            let login = secret("DRUID_PASSWORD").map(|password| druid::Login { user: self.user.clone(), password });
+            let roots = roots.iter().map(|root| root.url.clone()).collect();
+            return Ok(Box::new(druid::Overlords { client, login, urls, lookup, roots, results_ttl, quiet_for }));
+        }
+        let by_token = secret("TRINO_SHARED_SECRET")
+            .map(trino::Login::SharedSecret)
+            .or(secret("TRINO_TOKEN").map(|token| trino::Login::Bearer(token.trim().into())));
+        let login =
+            by_token.unwrap_or(trino::Login::User { name: self.user.clone(), password: secret("TRINO_PASSWORD") });
+        let former = self.spool.owner.is_none().then(|| self.former_coordinator.clone());
+        Ok(Box::new(trino::Coordinators { client, login, urls, lookup, former, sweep_started: Instant::now() }))
     }
 
     async fn look_around(&self, roots: &[Root], report: &mut Report) -> crate::storage::Result<()> {

@@ -10,21 +10,34 @@ use futures::{StreamExt, future::join_all};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{
-    Api, Client, ResourceExt,
+    Api, ResourceExt,
     api::DynamicObject,
     runtime::{WatchStreamExt, reflector::ObjectRef, watcher, watcher::Event},
 };
 use serde_json::Value;
 use tokio::sync::{oneshot, watch};
 
-use super::{Triggers, views::Live};
+use super::{PAGE, Scope, Triggers, views::Live};
 use crate::{
     api::Identity,
     resources::{Kind, labels},
 };
 
-const KINDS: [Kind; 6] =
-    [Kind::ConfigMap, Kind::Deployment, Kind::Job, Kind::Pod, Kind::PodDisruptionBudget, Kind::Service];
+const KINDS: [Kind; 11] = [
+    Kind::ConfigMap,
+    Kind::Deployment,
+    Kind::HTTPRoute,
+    Kind::Ingress,
+    Kind::Job,
+    Kind::NetworkPolicy,
+    Kind::Pod,
+    Kind::PodDisruptionBudget,
+    Kind::Service,
+    Kind::ServiceAccount,
+    Kind::ServiceMonitor,
+];
+/// How often to look for a CRD that is not installed.
+const CRD_POLL: Duration = Duration::from_secs(15);
 
 /// The latest resource version that a watch has delivered.
 #[derive(Clone, Default)]
@@ -56,6 +69,8 @@ struct Objects {
     by_cluster: HashMap<Key, BTreeMap<String, Box<str>>>,
     /// Unfinished Jobs: their component, when they were made, and whether a pod runs.
     unfinished: HashMap<Key, (String, Timestamp, bool)>,
+    /// Whether the kind's CRD is not installed.
+    unserved: bool,
 }
 
 #[derive(Clone, Default)]
@@ -68,11 +83,11 @@ pub struct Children(BTreeMap<Kind, Cache>);
 
 impl Children {
     /// Returns once every kind has been listed.
-    pub async fn watch(client: &Client, triggers: &Triggers) -> Self {
+    pub async fn watch(scope: &Scope, triggers: &Triggers) -> Self {
         let caches = BTreeMap::from(KINDS.map(|kind| (kind, Cache::default())));
         let start = |(kind, cache): (&Kind, &Cache)| {
             let (listed, ready) = oneshot::channel();
-            tokio::spawn(cache.clone().follow(*kind, client.clone(), triggers.clone(), listed));
+            tokio::spawn(cache.clone().follow(*kind, scope.clone(), triggers.clone(), listed));
             ready
         };
         join_all(caches.iter().map(start)).await;
@@ -98,6 +113,11 @@ impl Children {
         found
     }
 
+    pub fn unserved(&self) -> Vec<Kind> {
+        let unserved = self.0.iter().filter(|(_, cache)| cache.objects.read().expect("no writer panics").unserved);
+        unserved.map(|(kind, _)| *kind).collect()
+    }
+
     /// Jobs that cannot start soon stop counting, so that one tenant's do not hold up another's.
     pub fn running_jobs(&self, component: &str, now: Timestamp) -> usize {
         let objects = self.0[&Kind::Job].objects.read().expect("no writer panics");
@@ -114,15 +134,35 @@ impl Children {
 }
 
 impl Cache {
-    async fn follow(self, kind: Kind, client: Client, triggers: Triggers, listed: oneshot::Sender<()>) {
+    async fn follow(self, kind: Kind, scope: Scope, triggers: Triggers, listed: oneshot::Sender<()>) {
+        let mut listed = Some(listed);
+        loop {
+            self.follow_while_served(kind, &scope, &triggers, &mut listed).await;
+            *self.objects.write().expect("no writer panics") = Objects { unserved: true, ..Objects::default() };
+            listed.take().map(|listed| listed.send(()));
+            tokio::time::sleep(CRD_POLL).await;
+        }
+    }
+
+    async fn follow_while_served(
+        &self,
+        kind: Kind,
+        scope: &Scope,
+        triggers: &Triggers,
+        listed: &mut Option<oneshot::Sender<()>>,
+    ) {
         let (key, value) = labels::MANAGED_BY;
-        let config = watcher::Config::default().labels(&format!("{key}={value}")).page_size(100);
-        let mut events =
-            watcher(Api::<DynamicObject>::all_with(client, &kind.resource()), config).default_backoff().boxed();
-        let (mut listed, mut relisted) = (Some(listed), Objects::default());
+        let config = watcher::Config::default().labels(&format!("{key}={value}")).page_size(PAGE);
+        let api = scope.api(&kind.resource(), Api::<DynamicObject>::namespaced_with);
+        let (mut events, mut relisted) = (watcher(api, config).default_backoff().boxed(), Objects::default());
         while let Some(event) = events.next().await {
             let mut objects = self.objects.write().expect("no writer panics");
             let touched: HashSet<Key> = match event {
+                Err(watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error))
+                    if kind.is_optional() && matches!(&error, kube::Error::Api(status) if status.code == 404) =>
+                {
+                    return;
+                }
                 Err(error) => {
                     tracing::warn!(?kind, %error, "cannot watch");
                     continue;
@@ -132,7 +172,6 @@ impl Cache {
                     continue;
                 }
                 Ok(Event::InitApply(object)) => {
-                    self.progress.advance(&object.metadata);
                     relisted.put(kind, object);
                     continue;
                 }

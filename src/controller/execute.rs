@@ -76,7 +76,7 @@ pub async fn execute(actions: &[Action], id: &Identity, context: &Context) -> Re
 
 impl Executor<'_> {
     fn api(&self, kind: Kind) -> Api<DynamicObject> {
-        Api::namespaced_with(self.context.client.clone(), &self.id.namespace, &kind.resource())
+        Api::namespaced_with(self.context.operator.client.clone(), &self.id.namespace, &kind.resource())
     }
 
     async fn run(&self, action: &Action) -> Result<Option<(Kind, DynamicObject)>, Error> {
@@ -85,18 +85,13 @@ impl Executor<'_> {
             Action::Create(manifest) | Action::Apply(manifest, _) => (manifest.kind, manifest.name()),
             Action::Patch(target, _) | Action::Delete(target) => (target.kind, &*target.name),
         };
+        self.context.operator.writer()?;
         tracing::info!(cluster = self.id.name, namespace = self.id.namespace, "{action}");
         let (api, failed) = (self.api(kind), Error::about(format!("cannot {action}")));
         let written = match action {
             Action::Require(_) => None,
             Action::Create(manifest) => self.create(manifest, failed).await?,
-            Action::Apply(manifest, uid) => {
-                // Applying with force would take over whatever has the name. A UID pins it to ours.
-                let uid = if uid.is_some() { uid.clone() } else { self.uid_if_ours(kind, name).await? };
-                let mut body = manifest.body.clone();
-                uid.into_iter().for_each(|uid| body["metadata"]["uid"] = json!(uid));
-                Some(api.patch(name, &PatchParams::apply(MANAGER).force(), &Patch::Apply(body)).await.map_err(failed)?)
-            }
+            Action::Apply(manifest, uid) => Some(self.apply(manifest, uid.clone(), action).await?),
             Action::Patch(target, patch) => {
                 let patch = Patch::Merge(json!({"metadata": {"uid": target.uid}, "spec": patch}));
                 Some(
@@ -117,6 +112,34 @@ impl Executor<'_> {
         Ok(written.map(|object| (kind, object)))
     }
 
+    /// Applying with force would take over whatever has the name. A UID pins it to ours, and a
+    /// version that no object has lets it only create.
+    async fn apply(
+        &self,
+        manifest: &Manifest,
+        mut uid: Option<String>,
+        action: &Action,
+    ) -> Result<DynamicObject, Error> {
+        let (api, params) = (self.api(manifest.kind), PatchParams::apply(MANAGER).force());
+        loop {
+            let mut body = manifest.body.clone();
+            let (field, value) = uid.as_deref().map_or(("resourceVersion", "1"), |uid| ("uid", uid));
+            body["metadata"][field] = json!(value);
+            self.context.operator.writer()?;
+            match api
+                .patch(manifest.name(), &params, &Patch::Apply(body))
+                .await
+                .map_err(Error::about(format!("cannot {action}")))
+            {
+                // Either the cache is behind, or the object has lost the labels by which we watch it.
+                Err(Error::Stale) if uid.is_none() => {
+                    uid = Some(self.uid_if_ours(manifest.kind, manifest.name()).await?.ok_or(Error::Stale)?);
+                }
+                applied => return applied,
+            }
+        }
+    }
+
     async fn create(
         &self,
         manifest: &Manifest,
@@ -126,7 +149,6 @@ impl Executor<'_> {
         let (api, params) =
             (self.api(manifest.kind), PostParams { field_manager: Some(MANAGER.into()), dry_run: false });
         match api.create(&params, &object).await.map_err(failed) {
-            // Either the cache is behind, or the object has lost the labels by which we watch it.
             Err(Error::Stale) if manifest.kind == Kind::ConfigMap => {
                 let uid = self.uid_if_ours(manifest.kind, manifest.name()).await?.ok_or(Error::Stale)?;
                 let labels =
@@ -165,7 +187,7 @@ impl Executor<'_> {
         let pods: Vec<_> = self.uncached(Kind::Pod).await?.iter().map(|pod| Pod::of(pod, "")).collect();
         let holds = match guard {
             Guard::EngineGone => {
-                let api = Api::<Stored>::namespaced(self.context.client.clone(), &self.id.namespace);
+                let api = Api::<Stored>::namespaced(self.context.operator.client.clone(), &self.id.namespace);
                 let cluster = api.get(&self.id.name).await.map_err(Error::about("cannot read the cluster"))?;
                 let at_rest = cluster.spec["stopped"] == true || cluster.metadata.deletion_timestamp.is_some();
                 cluster.identity() == *self.id && at_rest && Guard::is_engine_gone(&owners, &pods)

@@ -11,15 +11,15 @@ use std::{
 use aws_lc_rs::digest::{SHA256, digest};
 use futures::{StreamExt, future::join_all};
 use kube::{
-    Api, Client, ResourceExt,
+    Api, ResourceExt,
     api::DynamicObject,
-    core::PartialObjectMeta,
+    core::{ObjectMeta, PartialObjectMeta},
     runtime::{WatchStreamExt, reflector::ObjectRef, watcher, watcher::Event},
 };
 use tokio::sync::{OnceCell, oneshot};
 
 use super::{
-    Triggers,
+    PAGE, Scope, Triggers,
     views::{Found, Live},
 };
 use crate::{
@@ -39,15 +39,15 @@ struct Entry {
 
 #[derive(Clone)]
 pub struct Lookups {
-    client: Client,
+    scope: Scope,
     entries: Arc<Mutex<HashMap<Key, Entry>>>,
     triggers: Triggers,
 }
 
 impl Lookups {
     /// Returns once every watch has begun.
-    pub async fn watch(client: &Client, triggers: &Triggers) -> Self {
-        let lookups = Self { client: client.clone(), entries: Arc::default(), triggers: triggers.clone() };
+    pub async fn watch(scope: &Scope, triggers: &Triggers) -> Self {
+        let lookups = Self { scope: scope.clone(), entries: Arc::default(), triggers: triggers.clone() };
         let start = |kind| {
             let (listed, ready) = oneshot::channel();
             tokio::spawn(lookups.clone().follow(kind, listed));
@@ -58,11 +58,12 @@ impl Lookups {
     }
 
     async fn follow(self, kind: Kind, listed: oneshot::Sender<()>) {
-        let api = Api::<PartialObjectMeta<DynamicObject>>::all_with(self.client.clone(), &kind.resource());
-        let mut events = watcher(api, watcher::Config::default()).default_backoff().boxed();
+        let api = self.scope.api(&kind.resource(), Api::<PartialObjectMeta<DynamicObject>>::namespaced_with);
+        let mut events = watcher(api, watcher::Config::default().page_size(PAGE)).default_backoff().boxed();
         let mut listed = Some(listed);
         while let Some(event) = events.next().await {
             match event {
+                Ok(Event::Apply(object)) if self.holds(kind, &object.metadata) => {}
                 Ok(Event::Apply(object) | Event::Delete(object)) => {
                     self.changed(kind, &object.namespace().unwrap_or_default(), &object.name_any())
                 }
@@ -80,6 +81,15 @@ impl Lookups {
 
     fn entries(&self) -> std::sync::MutexGuard<'_, HashMap<Key, Entry>> {
         self.entries.lock().expect("no holder panics")
+    }
+
+    /// Whether this very version has been read already.
+    fn holds(&self, kind: Kind, object: &ObjectMeta) -> bool {
+        let key = (kind, object.namespace.clone().unwrap_or_default(), object.name.clone().unwrap_or_default());
+        let found = self.entries().get(&key).and_then(|entry| entry.found.get().cloned().flatten());
+        found.is_some_and(|found| {
+            found.object.body["metadata"]["resourceVersion"].as_str() == object.resource_version.as_deref()
+        })
     }
 
     pub fn changed(&self, kind: Kind, namespace: &str, name: &str) {
@@ -105,7 +115,7 @@ impl Lookups {
             entry.clusters.insert(id.name.clone());
             entry.found.clone()
         };
-        let api = Api::<DynamicObject>::namespaced_with(self.client.clone(), &id.namespace, &kind.resource());
+        let api = Api::<DynamicObject>::namespaced_with(self.scope.client.clone(), &id.namespace, &kind.resource());
         let read = async || Ok::<_, kube::Error>(api.get_opt(name).await?.map(|object| Arc::new(distil(kind, object))));
         found.get_or_try_init(read).await.cloned()
     }
@@ -129,5 +139,19 @@ fn distil(kind: Kind, mut object: DynamicObject) -> Found {
         object: Live { kind, body: serde_json::to_value(object).unwrap_or_default() },
         digests,
         default_file_system,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_of_a_secret_is_kept_but_digests() {
+        let annotations = serde_json::json!({"kubectl.kubernetes.io/last-applied-configuration": "hunter2"});
+        let secret =
+            serde_json::json!({"metadata": {"name": "a", "annotations": annotations}, "data": {"key": "hunter2"}});
+        let found = distil(Kind::Secret, serde_json::from_value(secret).unwrap());
+        assert!(found.digests.contains_key("key") && !format!("{found:?}").contains("hunter2"));
     }
 }

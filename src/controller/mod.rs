@@ -1,15 +1,17 @@
-//! The reconcilers, and the only writer to the Kubernetes API.
+//! The reconcilers, and the only writer of a cluster's children and status.
 //!
 //! A pass is a straight line ([`reconcile`]): observe, check, [`plan`], execute, write status. The
 //! cluster's reconciler and the cleaner's are two halves of the plan. They share one queue, so that
 //! they never race over a cluster.
 
 mod children;
+mod endpoints;
 mod execute;
+mod lease;
 mod lookups;
+mod metrics;
 mod observe;
 pub mod plan;
-mod probes;
 mod reconcile;
 mod stored;
 mod views;
@@ -20,83 +22,150 @@ use std::{
     time::Duration,
 };
 
-use futures::{StreamExt, channel::mpsc};
+use futures::{StreamExt, channel::mpsc, future::join_all};
 use kube::{
-    Api, Client,
+    Api, Client, Resource,
     runtime::{
         Controller, WatchStreamExt, controller,
         events::Recorder,
-        reflector::{self, ObjectRef, Store},
+        reflector::{self, ObjectRef, Store, store::Writer},
         watcher,
     },
 };
-use stored::Stored;
+pub use stored::Stored;
+use tokio::sync::Semaphore;
 
-use crate::engine::trino;
+use crate::engine::http;
 
 /// The name under which the operator owns fields, and signs Events.
 const MANAGER: &str = "querycluster";
 const FINALIZER: &str = "querycluster.dev/spool";
+/// Small pages keep a listing's peak of memory low.
+const PAGE: u32 = 100;
 
+#[derive(Clone, Default)]
 pub struct Settings {
     /// The image of the Jobs.
     pub image: String,
-    /// How many provisioning Jobs may run at once, and how many sweeps.
+    /// How many provisioning Jobs may run at once, and how many sweeps; in each namespace, if they are named.
     pub max_jobs: usize,
     /// How many clusters may be reconciled at once, which bounds the load on the API server.
-    pub concurrency: u16,
+    pub concurrency: usize,
     pub listen: Option<std::net::SocketAddr>,
+    /// Empty for all.
+    pub namespaces: Vec<String>,
+    /// The name of a Lease in the client's namespace, and this replica's own.
+    pub lease: Option<(String, String)>,
 }
 
 type Triggers = mpsc::UnboundedSender<ObjectRef<Stored>>;
 
-struct Context {
+/// What all namespaces share.
+struct Operator {
     client: Client,
     settings: Settings,
+    stores: Vec<Store<Stored>>,
+    leadership: lease::Leadership,
+    metrics: metrics::Metrics,
+    turns: Arc<Semaphore>,
+    engine: http::Client,
+    recorder: Recorder,
+}
+
+/// What a pass works with: the caches of one namespace, or of all.
+struct Context {
+    operator: Arc<Operator>,
     clusters: Store<Stored>,
     clusters_seen: children::Progress,
     children: children::Children,
     lookups: lookups::Lookups,
-    engine: trino::Client,
-    recorder: Recorder,
     memos: Mutex<HashMap<String, reconcile::Memo>>,
 }
 
-/// Runs for good.
-pub async fn run(client: Client, settings: Settings) -> anyhow::Result<()> {
-    let (clusters, writer) = reflector::store();
-    if let Some(address) = settings.listen {
-        probes::serve(address, clusters.clone()).await?;
+/// One namespace, or all.
+#[derive(Clone)]
+struct Scope {
+    client: Client,
+    namespace: Option<String>,
+}
+
+impl Scope {
+    fn api<K: Resource>(&self, kind: &K::DynamicType, within: fn(Client, &str, &K::DynamicType) -> Api<K>) -> Api<K> {
+        match &self.namespace {
+            Some(namespace) => within(self.client.clone(), namespace, kind),
+            None => Api::all_with(self.client.clone(), kind),
+        }
     }
+}
+
+impl Operator {
+    fn clusters(&self) -> impl Iterator<Item = Arc<Stored>> {
+        self.stores.iter().flat_map(Store::state)
+    }
+
+    /// The client for a write, which only the leader may make.
+    fn writer(&self) -> Result<Client, execute::Error> {
+        self.leadership.is_held().then(|| self.client.clone()).ok_or(execute::Error::Stale)
+    }
+}
+
+/// Runs until `shutdown`, or until the lead is lost. A pass may be cut short anywhere.
+pub async fn run(client: Client, settings: Settings, shutdown: impl Future<Output = ()>) -> anyhow::Result<()> {
+    let mut namespaces: Vec<_> = settings.namespaces.iter().cloned().map(Some).collect();
+    namespaces.sort();
+    namespaces.dedup();
+    namespaces.extend(namespaces.is_empty().then_some(None));
+    let (stores, writers): (Vec<_>, Vec<_>) = namespaces.iter().map(|_| reflector::store()).unzip();
+    let operator = Arc::new(Operator {
+        stores,
+        leadership: lease::Leadership::new(&client, settings.lease.clone()),
+        metrics: metrics::Metrics::default(),
+        turns: Arc::new(Semaphore::new(settings.concurrency)),
+        engine: http::Client::new(Duration::from_secs(2), None)?,
+        recorder: Recorder::new(client.clone(), MANAGER.into()),
+        client,
+        settings,
+    });
+    if let Some(address) = operator.settings.listen {
+        endpoints::serve(address, operator.clone()).await?;
+    }
+    let lead = async {
+        operator.leadership.acquire().await;
+        let scopes = namespaces.into_iter().map(|namespace| Scope { client: operator.client.clone(), namespace });
+        let watches = join_all(scopes.zip(writers).map(|(scope, writer)| watch(operator.clone(), scope, writer)));
+        tokio::select! {
+            _ = watches => anyhow::anyhow!("the watch on QueryClusters has ended"),
+            () = operator.leadership.keep() => anyhow::anyhow!("lost the Lease, so another replica may lead"),
+        }
+    };
+    tokio::select! {
+        error = lead => return Err(error),
+        () = shutdown => operator.leadership.release().await,
+    }
+    Ok(())
+}
+
+async fn watch(operator: Arc<Operator>, scope: Scope, writer: Writer<Stored>) {
     let (triggers, triggered) = mpsc::unbounded();
     let (children, lookups) =
-        tokio::join!(children::Children::watch(&client, &triggers), lookups::Lookups::watch(&client, &triggers));
-    let clusters_seen = children::Progress::default();
+        tokio::join!(children::Children::watch(&scope, &triggers), lookups::Lookups::watch(&scope, &triggers));
+    let (clusters, clusters_seen) = (writer.as_reader(), children::Progress::default());
     let seen = clusters_seen.clone();
-    let changes = watcher(Api::<Stored>::all(client.clone()), watcher::Config::default())
-        .default_backoff()
-        .modify(Stored::trim)
-        .reflect(writer)
-        .applied_objects()
-        .inspect(move |cluster| cluster.iter().for_each(|cluster| seen.advance(&cluster.metadata)));
+    let changes = watcher(
+        scope.api(&(), |client, namespace, ()| Api::<Stored>::namespaced(client, namespace)),
+        watcher::Config::default().page_size(PAGE),
+    )
+    .default_backoff()
+    .modify(Stored::trim)
+    .reflect(writer)
+    .applied_objects()
+    .inspect(move |cluster| cluster.iter().for_each(|cluster| seen.advance(&cluster.metadata)));
     let controller = Controller::for_stream(changes, clusters.clone())
         .reconcile_on(triggered)
         // A rollout changes several children at once, and one pass serves them all.
-        .with_config(
-            controller::Config::default().concurrency(settings.concurrency).debounce(Duration::from_millis(10)),
-        );
-    let context = Context {
-        engine: trino::Client::new(Duration::from_secs(2), None)?,
-        recorder: Recorder::new(client.clone(), MANAGER.into()),
-        memos: Mutex::default(),
-        client,
-        settings,
-        clusters,
-        clusters_seen,
-        children,
-        lookups,
-    };
-    tracing::info!("watching for QueryClusters");
+        .with_config(controller::Config::default().debounce(Duration::from_millis(10)));
+    let context = Context { operator, clusters, clusters_seen, children, lookups, memos: Mutex::default() };
+    tracing::info!(namespace = scope.namespace, "watching for QueryClusters");
     let passes = controller.run(reconcile::reconcile, reconcile::retry, Arc::new(context));
     passes
         .for_each(async |pass| {
@@ -105,5 +174,4 @@ pub async fn run(client: Client, settings: Settings) -> anyhow::Result<()> {
             }
         })
         .await;
-    Ok(())
 }

@@ -1,19 +1,27 @@
 //! Gathering what the plan needs. It only reads.
 
-use std::{collections::BTreeSet, net::SocketAddr};
+use std::{
+    collections::BTreeSet,
+    net::SocketAddr,
+    time::{Duration, Instant},
+};
 
 use jiff::{SignedDuration, Timestamp};
-use k8s_openapi::api::core::v1::{Event, Secret};
-use kube::{Api, api::ListParams};
+use k8s_openapi::api::core::v1::{self as core, Event, Secret};
+use kube::{
+    Api,
+    api::{ListParams, LogParams},
+};
 
 use super::{
     Context, Stored,
-    plan::{Observed, needs_load},
+    plan::{COUNT, Observed, needs_load},
+    reconcile::Turn,
     views::{Job, Pod},
 };
 use crate::{
-    api::{Cluster, Identity, Store},
-    engine::{self, Load, pod::internal_secret, trino},
+    api::{Cluster, Identity, Store, request},
+    engine::{self, Load, pod::internal_secret},
     resources::{Blueprint, Kind, Reference, job},
 };
 
@@ -33,6 +41,7 @@ pub async fn observe(
     cluster: &Cluster,
     blueprint: Option<&Blueprint>,
     context: &Context,
+    turn: &mut Turn,
     now: Timestamp,
 ) -> kube::Result<Observed> {
     let id = &cluster.id;
@@ -40,15 +49,18 @@ pub async fn observe(
         context.children.of(id).into_iter().partition(|live| live.kind == Kind::Pod);
     let (jobs, children): (Vec<_>, Vec<_>) = children.into_iter().partition(|live| live.kind == Kind::Job);
     let pods: Vec<_> = pods.iter().map(|pod| Pod::of(pod, cluster.spec.engine.name())).collect();
-    let spare = |component| context.children.running_jobs(component, now) < context.settings.max_jobs;
+    let spare = |component| context.children.running_jobs(component, now) < context.operator.settings.max_jobs;
     let mut observed = Observed {
         jobs: jobs.into_iter().map(|job| Job::of(job, &pods)).collect(),
         may_provision: spare(job::PROVISIONER),
         may_sweep: spare(job::CLEANER),
+        unserved: context.children.unserved(),
         children,
         pods,
         ..Observed::default()
     };
+    observed.inputs.restart = stored.request(request::RESTART).or(stored.status.last_restart_request.as_ref()).cloned();
+    observed.inputs.operator_namespace = context.operator.client.default_namespace().into();
 
     let stores =
         stored.status.roots.iter().map(|root| &root.store).filter(|store| Some(*store) != cluster.store.as_ref());
@@ -67,9 +79,10 @@ pub async fn observe(
         }
     }
     if let Some(blueprint) = blueprint {
-        if needs_load(blueprint, &observed) {
-            observed.load = load(id, &observed, context).await;
-        }
+        let fresh_for =
+            if needs_load(blueprint, &observed) { Duration::from_millis(500) } else { COUNT.unsigned_abs() / 2 };
+        observed.load = load(cluster, &observed, fresh_for, context, turn).await;
+        explain_crashes(cluster, &mut observed.pods, context).await;
         // Only a cluster whose storage has passed its check, now or before, starts a sweep.
         let passed = stored.status.storage.as_ref().is_some_and(|check| check.passed);
         if passed || observed.jobs.iter().any(|job| job.result.is_some()) {
@@ -82,7 +95,7 @@ pub async fn observe(
 /// A quota or an admission rule that refuses a Job's pod shows only in an Event.
 async fn why_no_pod(id: &Identity, job_uid: &str, context: &Context) -> kube::Result<String> {
     let about_job = ListParams::default().fields(&format!("involvedObject.uid={job_uid},type=Warning")).limit(1);
-    let events = Api::<Event>::namespaced(context.client.clone(), &id.namespace).list(&about_job).await?;
+    let events = Api::<Event>::namespaced(context.operator.client.clone(), &id.namespace).list(&about_job).await?;
     Ok(events.items.into_iter().find_map(|event| event.message).unwrap_or("Kubernetes has made no pod for it".into()))
 }
 
@@ -91,30 +104,70 @@ fn neighbours(stored: &Stored, context: &Context) -> Vec<String> {
     fn folders(cluster: &Stored) -> impl Iterator<Item = &str> {
         cluster.status.roots.iter().filter_map(|root| Some(root.url.rsplit_once('/')?.0))
     }
-    let beside =
-        context.clusters.state_filter(|other| folders(other).any(|folder| folders(stored).any(|ours| ours == folder)));
-    let mut uids: Vec<_> = beside.iter().filter_map(|other| other.metadata.uid.clone()).collect();
+    let is_beside = |other: &Stored| folders(other).any(|folder| folders(stored).any(|ours| ours == folder));
+    let beside = context.operator.stores.iter().flat_map(|store| store.state_filter(is_beside));
+    let mut uids: Vec<_> = beside.filter_map(|other| other.metadata.uid.clone()).collect();
     uids.retain(|uid| Some(uid) != stored.metadata.uid.as_ref());
     uids.sort();
     uids
 }
 
-/// `None` if the coordinator does not say. The operator calls no address but its own pod's.
-async fn load(id: &Identity, observed: &Observed, context: &Context) -> Option<Load> {
-    if let Some(recent) = context.memo(id, |memo| memo.recent_load()) {
-        return Some(recent);
+/// Puts the engine's own words in place of an exit code, for the first pod with each config.
+async fn explain_crashes(cluster: &Cluster, pods: &mut [Pod], context: &Context) {
+    let (id, driver) = (&cluster.id, engine::driver(cluster.spec.engine));
+    let known = context.memo(id, |memo| std::mem::take(&mut memo.crashes));
+    let mut configs = BTreeSet::new();
+    for pod in pods.iter_mut().filter(|pod| !pod.going) {
+        let Some(crash) = pod.crash.as_ref().filter(|_| configs.insert(pod.config.clone())) else { continue };
+        let params = LogParams {
+            container: Some(cluster.spec.engine.name().into()),
+            previous: crash.replaced,
+            tail_lines: Some(500),
+            limit_bytes: Some(1 << 20),
+            ..LogParams::default()
+        };
+        let api = Api::<core::Pod>::namespaced(context.operator.client.clone(), &id.namespace);
+        let why = match known.get(&crash.container_id) {
+            Some(why) => why.clone(),
+            // The node may be what is wrong, and never answer.
+            None => match tokio::time::timeout(Duration::from_secs(2), api.logs(&pod.name, &params)).await {
+                Ok(Ok(log)) => driver.why_failed(&log),
+                _ => continue,
+            },
+        };
+        context.memo(id, |memo| memo.crashes.insert(crash.container_id.clone(), why.clone()));
+        if let Some(why) = why {
+            pod.refused_config = driver.blames_config(&why);
+            pod.problem = Some(format!("did not start: {why}"));
+        }
     }
-    let address = SocketAddr::new(observed.coordinator()?.address?, trino::PORT);
+}
+
+/// `None` if the coordinator does not say. The operator calls no address but its own pod's.
+async fn load(
+    cluster: &Cluster,
+    observed: &Observed,
+    fresh_for: Duration,
+    context: &Context,
+    turn: &mut Turn,
+) -> Option<Load> {
+    let (id, operator, driver) = (&cluster.id, &context.operator, engine::driver(cluster.spec.engine));
+    let address = SocketAddr::new(observed.coordinator()?.address?, driver.coordinator_port());
+    if let Some((_, recent)) = context.memo(id, |memo| memo.load).filter(|(read, _)| read.elapsed() < fresh_for) {
+        return recent;
+    }
     let asked = async {
-        let secret =
-            Api::<Secret>::namespaced(context.client.clone(), &id.namespace).get(&internal_secret(&id.name)).await?;
-        let shared = secret.data.and_then(|mut data| data.remove(trino::SHARED_SECRET)).unwrap_or_default();
-        let login = trino::Login::SharedSecret(String::from_utf8(shared.0)?);
-        anyhow::Ok(
-            context.engine.load(&format!("http://{address}").parse()?, &login, &engine::environment(&id.uid)).await?,
-        )
+        let mut login = String::new();
+        if let Some((_, key)) = driver.login() {
+            let api = Api::<Secret>::namespaced(operator.client.clone(), &id.namespace);
+            let value = api.get(&internal_secret(&id.name)).await?.data.and_then(|mut data| data.remove(key));
+            login = String::from_utf8(value.unwrap_or_default().0)?;
+        }
+        let (url, environment) = (format!("http://{address}").parse()?, engine::environment(&id.uid));
+        anyhow::Ok(turn.yield_during(driver.load(&operator.engine, &url, login, &environment)).await?)
     };
-    let load = asked.await.inspect_err(|error| tracing::info!(%error, "cannot count the queries")).ok()?;
-    context.memo(id, |memo| memo.remember_load(load));
-    Some(load)
+    let load =
+        asked.await.inspect_err(|error| tracing::info!(cluster = id.name, %error, "cannot count the queries")).ok();
+    context.memo(id, |memo| memo.load = Some((Instant::now(), load)));
+    load
 }

@@ -1,6 +1,7 @@
 //! One pass over one cluster.
 
 use std::{
+    collections::BTreeMap,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -12,9 +13,11 @@ use kube::{
     runtime::{
         controller::Action,
         events::{Event, EventType},
+        reflector::ObjectRef,
     },
 };
 use serde_json::{Value, json};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::{
     Context, FINALIZER, MANAGER, Stored,
@@ -35,17 +38,10 @@ const PASS_LIMIT: Duration = Duration::from_secs(120);
 #[derive(Default)]
 pub struct Memo {
     failures: u32,
-    load: Option<(Instant, Load)>,
-}
-
-impl Memo {
-    pub fn recent_load(&self) -> Option<Load> {
-        self.load.filter(|(read, _)| read.elapsed() < Duration::from_millis(500)).map(|(_, load)| load)
-    }
-
-    pub fn remember_load(&mut self, load: Load) {
-        self.load = Some((Instant::now(), load));
-    }
+    /// When the coordinator was last asked, and what it said.
+    pub load: Option<(Instant, Option<Load>)>,
+    /// The engine's reason for each exit, by container.
+    pub crashes: BTreeMap<String, Option<String>>,
 }
 
 impl Context {
@@ -54,11 +50,37 @@ impl Context {
     }
 }
 
-pub async fn reconcile(stored: Arc<Stored>, context: Arc<Context>) -> Result<Action, Error> {
+/// One of the few places for a pass that calls the API server.
+pub struct Turn(Arc<Semaphore>, Option<OwnedSemaphorePermit>);
+
+impl Turn {
+    async fn take(turns: Arc<Semaphore>) -> Self {
+        let permit = turns.clone().acquire_owned().await.ok();
+        Self(turns, permit)
+    }
+
+    /// Lets others pass meanwhile, so that coordinators which hang slow no other cluster.
+    pub async fn yield_during<T>(&mut self, wait: impl Future<Output = T>) -> T {
+        self.1 = None;
+        let result = wait.await;
+        *self = Self::take(self.0.clone()).await;
+        result
+    }
+}
+
+pub async fn reconcile(queued: Arc<Stored>, context: Arc<Context>) -> Result<Action, Error> {
+    let key = ObjectRef::from_obj(&*queued);
+    drop(queued);
+    let turn = Turn::take(context.operator.turns.clone()).await;
+    // It may have changed during the wait.
+    let Some(stored) = context.clusters.get(&key) else { return Ok(Action::await_change()) };
     // On a task of its own, so that a panic over one cluster does not stop the operator for all.
-    let (own_stored, own_context) = (stored.clone(), context.clone());
-    let task = tokio::spawn(tokio::time::timeout(PASS_LIMIT, async move { pass(&own_stored, &own_context).await }));
-    let action = task.await.ok().and_then(Result::ok).unwrap_or(Err(Error::Unfinished))?;
+    let (own_stored, own_context, began) = (stored.clone(), context.clone(), Instant::now());
+    let task =
+        tokio::spawn(tokio::time::timeout(PASS_LIMIT, async move { pass(&own_stored, &own_context, turn).await }));
+    let result = task.await.ok().and_then(Result::ok).unwrap_or(Err(Error::Unfinished));
+    context.operator.metrics.count_pass(result.as_ref().err(), began.elapsed());
+    let action = result?;
     if let Some(memo) = context.memos.lock().expect("no holder panics").get_mut(&stored.identity().uid) {
         memo.failures = 0;
     }
@@ -78,7 +100,7 @@ pub fn retry(stored: Arc<Stored>, error: &Error, context: Arc<Context>) -> Actio
     Action::requeue(Duration::from_millis(100 << failures).mul_f64(1.0 + plan::spread(&id.uid) / 5.0))
 }
 
-async fn pass(stored: &Stored, context: &Context) -> Result<Action, Error> {
+async fn pass(stored: &Stored, context: &Context, mut turn: Turn) -> Result<Action, Error> {
     let id = stored.identity();
     let deleting = stored.metadata.deletion_timestamp.is_some();
     match (stored.finalizers().iter().any(|name| name == FINALIZER), deleting) {
@@ -88,7 +110,7 @@ async fn pass(stored: &Stored, context: &Context) -> Result<Action, Error> {
     }
     // Status holds whole seconds.
     let now = Timestamp::from_second(Timestamp::now().as_second()).expect("it is a valid time");
-    let (mut plan, mut outcome) = match decide(stored, context, deleting, now).await {
+    let (mut plan, mut outcome) = match decide(stored, context, &mut turn, now).await {
         Ok(plan) => (plan, Ok(())),
         Err(error) => (Plan::unchanged(stored, now), Err(Error::about("cannot read what the spec names")(error))),
     };
@@ -97,7 +119,7 @@ async fn pass(stored: &Stored, context: &Context) -> Result<Action, Error> {
     if cleaned.is_err() {
         plan.take_back_cleaning();
     }
-    outcome = outcome.and(cleaned).and(execute(plan.claim_growth.as_slice(), &id, context).await);
+    outcome = outcome.and(cleaned).and(execute(&plan.claim_growth, &id, context).await);
     match &outcome {
         Ok(()) => {}
         Err(Error::Stale) => return Err(Error::Stale),
@@ -123,11 +145,11 @@ async fn pass(stored: &Stored, context: &Context) -> Result<Action, Error> {
     }))
 }
 
-async fn decide(stored: &Stored, context: &Context, deleting: bool, now: Timestamp) -> kube::Result<Plan> {
-    let (id, image) = (stored.identity(), &context.settings.image);
-    if deleting {
+async fn decide(stored: &Stored, context: &Context, turn: &mut Turn, now: Timestamp) -> kube::Result<Plan> {
+    let (id, image) = (stored.identity(), &context.operator.settings.image);
+    if stored.metadata.deletion_timestamp.is_some() {
         let cluster = &Cluster::salvage(id, &stored.spec);
-        let observed = &observe(stored, cluster, None, context, now).await?;
+        let observed = &observe(stored, cluster, None, context, turn, now).await?;
         return Ok(plan::deletion(&Situation { stored, cluster, observed, image, now }));
     }
     if stored.spec["reconcilePaused"] == true {
@@ -138,15 +160,15 @@ async fn decide(stored: &Stored, context: &Context, deleting: bool, now: Timesta
     match checked.and_then(Blueprint::new) {
         Err(invalid) => Ok(plan::invalid(stored, &invalid, now)),
         Ok(blueprint) => {
-            let observed = &observe(stored, &blueprint.cluster, Some(&blueprint), context, now).await?;
+            let observed = &observe(stored, &blueprint.cluster, Some(&blueprint), context, turn, now).await?;
             Ok(plan::plan(&Situation { stored, cluster: &blueprint.cluster, observed, image, now }, &blueprint))
         }
     }
 }
 
-fn api(stored: &Stored, context: &Context) -> (Api<Stored>, PatchParams) {
+fn api(stored: &Stored, context: &Context) -> Result<(Api<Stored>, PatchParams), Error> {
     let params = PatchParams { field_manager: Some(MANAGER.into()), ..Default::default() };
-    (Api::namespaced(context.client.clone(), &stored.identity().namespace), params)
+    Ok((Api::namespaced(context.operator.writer()?, &stored.identity().namespace), params))
 }
 
 /// Like every write to the cluster, this fails unless the cluster is as the pass saw it.
@@ -155,7 +177,7 @@ async fn set_finalizer(stored: &Stored, context: &Context, present: bool) -> Res
     let finalizers: Vec<_> = others.chain(present.then_some(FINALIZER)).collect();
     let patch =
         Patch::Merge(json!({"metadata": {"resourceVersion": stored.resource_version(), "finalizers": finalizers}}));
-    let (api, params) = api(stored, context);
+    let (api, params) = api(stored, context)?;
     let written =
         api.patch(&stored.name_any(), &params, &patch).await.map_err(Error::about("cannot set the finalizer"))?;
     if present {
@@ -170,7 +192,7 @@ async fn set_finalizer(stored: &Stored, context: &Context, present: bool) -> Res
 async fn write_status(stored: &Stored, context: &Context, plan: &Plan) -> Result<(), Error> {
     // An absent field is a null here, which removes it.
     let patch: Value = json!({"metadata": {"resourceVersion": stored.resource_version()}, "status": plan.status});
-    let (api, params) = api(stored, context);
+    let (api, params) = api(stored, context)?;
     let written = api
         .patch_status(&stored.name_any(), &params, &Patch::Merge(patch))
         .await
@@ -193,7 +215,9 @@ async fn publish(stored: &Stored, context: &Context, plan: &Plan) {
         // The recorder merges Events that have one action, whatever their notes say.
         let action = crate::api::fingerprint(&notice.message);
         let event = Event { type_, reason: notice.reason, note: Some(notice.message), action, secondary: None };
-        if let Err(error) = context.recorder.publish(&event, &stored.object_ref(&())).await {
+        if context.operator.leadership.is_held()
+            && let Err(error) = context.operator.recorder.publish(&event, &stored.object_ref(&())).await
+        {
             tracing::debug!(%error, "cannot record an Event");
         }
     }

@@ -68,7 +68,12 @@ impl Live {
     }
 
     pub fn is_owned_by(&self, uid: &str) -> bool {
-        items(&self.body["metadata"]["ownerReferences"]).any(|owner| owner["uid"] == uid && owner["controller"] == true)
+        let mut owners = items(&self.body["metadata"]["ownerReferences"]);
+        match self.kind {
+            // It must outlast foreground deletion, so it has only a label.
+            Kind::ServiceAccount => self.label(labels::CLUSTER_UID) == uid,
+            _ => owners.any(|owner| owner["uid"] == uid && owner["controller"] == true),
+        }
     }
 
     pub fn condition(&self, kind: &str, status: &str) -> Option<&Value> {
@@ -114,8 +119,19 @@ pub struct Pod {
     pub process: Option<String>,
     /// Why it does not run.
     pub problem: Option<String>,
+    /// The engine's last exit with an error, if it has not started since.
+    pub crash: Option<Crash>,
+    /// Whether the engine said that its config is at fault.
+    pub refused_config: bool,
     /// When a Job's container ended, and its termination message.
     pub exit: Option<(Timestamp, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Crash {
+    pub container_id: String,
+    /// Whether another container has taken its place, so that its log is the previous one.
+    pub replaced: bool,
 }
 
 impl Pod {
@@ -126,12 +142,19 @@ impl Pod {
             containers().find(|it| it["name"] == engine && it["started"] == true && !it["state"]["running"].is_null());
         let unschedulable =
             live.condition("PodScheduled", "False").map(|it| format!("cannot be scheduled: {}", text(&it["message"])));
-        let exit = containers()
-            .find(|it| it["name"] == job::CONTAINER)
-            .map(|it| &it["state"]["terminated"])
-            .filter(|it| it.is_object());
-        let role =
-            [Role::Coordinator, Role::Worker].into_iter().find(|role| role.name() == live.label(labels::COMPONENT));
+        // A Job has ended when all its own containers have. The first that failed speaks for them.
+        let own = containers().filter(|it| text(&it["name"]).starts_with(job::CONTAINER));
+        let exits: Option<Vec<_>> =
+            own.map(|it| Some(&it["state"]["terminated"]).filter(|it| it.is_object())).collect();
+        let exit = exits.unwrap_or_default().into_iter().min_by_key(|exit| exit["exitCode"] == 0);
+        let crash = containers().find(|it| it["name"] == engine && it["started"] != true).and_then(|container| {
+            let exit = failed_exit(container).filter(|exit| exit["reason"] == "Error")?;
+            Some(Crash {
+                container_id: text(&exit["containerID"]).into(),
+                replaced: container["state"]["running"].is_object(),
+            })
+        });
+        let role = Role::named(live.label(labels::COMPONENT));
         Self {
             name: live.name().into(),
             role,
@@ -151,17 +174,21 @@ impl Pod {
             },
             process: started.map(|container| format!("{}/{}", live.name(), container["restartCount"])),
             problem: unschedulable.or_else(|| containers().find_map(container_problem)),
+            crash,
+            refused_config: false,
             exit: exit.map(|exit| (time(&exit["finishedAt"]).unwrap_or_default(), text(&exit["message"]).into())),
         }
     }
 }
 
+fn failed_exit(container: &Value) -> Option<&Value> {
+    let exits = [&container["state"]["terminated"], &container["lastState"]["terminated"]];
+    exits.into_iter().find(|exit| exit["exitCode"].as_i64() > Some(0))
+}
+
 fn container_problem(container: &Value) -> Option<String> {
     let (name, waiting) = (text(&container["name"]), &container["state"]["waiting"]);
-    let exit = [&container["state"]["terminated"], &container["lastState"]["terminated"]]
-        .into_iter()
-        .find(|exit| exit["exitCode"].as_i64() > Some(0));
-    match (text(&waiting["reason"]), exit) {
+    match (text(&waiting["reason"]), failed_exit(container)) {
         ("ContainerCreating" | "PodInitializing", _) => None,
         ("" | "CrashLoopBackOff", _) if container["started"] == true => None,
         ("" | "CrashLoopBackOff", Some(exit)) if exit["reason"] == "OOMKilled" => {

@@ -1,36 +1,143 @@
-//! What the rest of the operator needs to know of a query engine.
+//! What the rest of the operator needs to know of a query engine: [`Driver`] to run one, and [`Witness`] to clean up after it.
 
+pub mod druid;
+pub mod http;
+mod java;
 pub mod pod;
 pub mod trino;
+mod witness;
 
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use jiff::SignedDuration;
-use k8s_openapi::api::core::v1::{Container, Volume};
+use k8s_openapi::api::core::v1::{Container, EnvVar, Volume, VolumeProjection};
+use url::Url;
+pub use witness::{Doubt, Sighting, Stopped, Verdict, Witness};
 
-use crate::api::{Cluster, Engine, Invalid, Pool};
+use crate::api::{Cluster, Engine, Invalid, ObjectName, Pool, Role, WantedClaim};
+
+/// The key, in the generated Secret, of a name to scrape metrics under where no password is asked.
+pub const METRICS_USER: &str = "metrics-user";
+
+pub fn driver(engine: Engine) -> &'static dyn Driver {
+    match engine {
+        Engine::Trino => &trino::Trino,
+        Engine::Druid => &druid::Druid,
+    }
+}
+
+/// All that differs between engines. It is pure, but for [`Driver::load`].
+#[async_trait]
+pub trait Driver: Sync {
+    /// Checks what only the engine can judge, and writes a pool's config.
+    fn process(&self, cluster: &Cluster, pool: &Pool) -> Result<Process, Invalid>;
+
+    /// Where clients come in.
+    fn entrance(&self, cluster: &Cluster) -> Entrance;
+
+    /// Where a coordinator answers the operator and the cleaner.
+    fn coordinator_port(&self) -> u16;
+
+    /// The contents of a new cluster's Secret.
+    fn new_secret(&self) -> BTreeMap<String, String>;
+
+    /// What works less well than the spec suggests.
+    fn warnings(&self, _cluster: &Cluster) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// How Prometheus gets in to the coordinator, if it can.
+    fn metrics_login(&self, _cluster: &Cluster) -> Option<MetricsLogin> {
+        None
+    }
+
+    /// In an upgrade, a role waits for those with lower numbers. `None` waits for nothing.
+    fn upgrade_stage(&self, _role: Role) -> Option<u8> {
+        None
+    }
+
+    /// The engine's reason for not starting, from the end of its log.
+    fn why_failed(&self, log: &str) -> Option<String>;
+
+    /// Whether that reason is one that only an edit of the spec can mend.
+    fn blames_config(&self, _why: &str) -> bool {
+        false
+    }
+
+    /// The variable from which `querycluster sweep` takes its login, and that login's key in the cluster's Secret.
+    fn login(&self) -> Option<(&'static str, &'static str)> {
+        None
+    }
+
+    /// Further arguments for `querycluster sweep`.
+    fn sweep_arguments(&self, _cluster: &Cluster) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// `login` is the value that [`Driver::login`] names.
+    async fn load(&self, http: &http::Client, url: &Url, login: String, environment: &str) -> Result<Load, Doubt>;
+}
 
 /// How to run the engine in the pods of one pool.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Process {
     /// Config files, by their path under `config_dir`.
     pub files: BTreeMap<String, String>,
+    /// More files there, from Secrets and ConfigMaps.
+    pub linked_files: Vec<VolumeProjection>,
     pub config_dir: &'static str,
+    /// Its resources are defaults, under the pool's.
     pub container: Container,
     pub init_containers: Vec<Container>,
     pub volumes: Vec<Volume>,
+    /// A claim of its own, which one of `volumes` names.
+    pub claim: Option<WantedClaim>,
+    /// The port of a Service with the Deployment's name, if other pods need one.
+    pub service_port: Option<u16>,
     /// The workers' heap that the config plans for, if it does.
     pub assumed_worker_heap: Option<u64>,
     /// How long the pod may take to leave.
     pub grace_seconds: i64,
 }
 
-/// Checks what only the engine can judge, and writes a pool's config.
-pub fn process(cluster: &Cluster, pool: &Pool) -> Result<Process, Invalid> {
-    match cluster.spec.engine {
-        Engine::Trino => trino::process(cluster, pool),
+impl Process {
+    fn set_variable(&mut self, variable: EnvVar) {
+        self.container.env.get_or_insert_default().push(variable);
     }
+
+    /// Mounts a volume, unless it has it already.
+    fn mount(&mut self, volume: Volume, path: &str) {
+        if self.volumes.iter().all(|other| other.name != volume.name) {
+            self.container.volume_mounts.get_or_insert_default().push(pod::mount(&volume.name, path));
+            self.volumes.push(volume);
+        }
+    }
+
+    /// Runs before the engine, with its mounts, and by default its image.
+    fn add_init_container(&mut self, name: &str, image: Option<&str>, script: &str) -> &mut Container {
+        self.init_containers.push_mut(Container {
+            name: name.into(),
+            image: image.map(String::from).or(self.container.image.clone()),
+            command: Some(vec!["sh".into(), "-euc".into(), pod::literal(script)]),
+            volume_mounts: self.container.volume_mounts.clone(),
+            ..Container::default()
+        })
+    }
+}
+
+/// The role that serves clients, and its ports.
+#[derive(Clone, Copy, Debug)]
+pub struct Entrance {
+    pub role: Role,
+    pub http: u16,
+    pub https: Option<u16>,
+}
+
+pub enum MetricsLogin {
+    /// Any name, over plain HTTP.
+    Name,
+    /// The username and password in this Secret, over TLS.
+    Password(ObjectName),
 }
 
 /// The name by which a cluster's coordinator shows whose it is.
@@ -38,50 +145,44 @@ pub fn environment(uid: &str) -> String {
     format!("qc_{}", uid.replace('-', ""))
 }
 
+/// The Service that has an address for every coordinator pod, unready and terminating ones too.
+pub fn all_coordinators(cluster: &Cluster) -> String {
+    cluster.child_name("coordinators")
+}
+
 /// A coordinator's count of its queries, which no access control can hide.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Load {
     /// Running, queued or waiting for workers.
     pub unfinished: u64,
-    /// Since the coordinator started.
+    /// Since the coordinator started, where queries can come and go between two looks.
     pub submitted: u64,
 }
 
-/// Whoever can say which query a spool file belongs to, and whether that query is dead.
-#[async_trait]
-pub trait Witness: Send + Sync {
-    /// The query that a key belongs to, if the key has the engine's layout.
-    fn query_of<'a>(&self, key: &'a str) -> Option<&'a str>;
-
-    /// One verdict for each sighting, in order. An error voids them all.
-    async fn judge(&self, environment: Option<&str>, sightings: &[Sighting]) -> Result<Vec<Verdict>, Doubt>;
+/// The spec's image, or the official one. Also gives the first number of the version, if it is `oldest` or later.
+fn image_and_release(cluster: &Cluster, official: &str, oldest: u32, example: &str) -> Result<(String, u32), Invalid> {
+    let version = cluster.spec.version.text();
+    let is_tag = version.len() < 64 && version.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+    let release = parse_release(version).filter(|release| is_tag && *release >= oldest).ok_or_else(|| {
+        let engine = cluster.spec.engine;
+        let problem = format!(
+            "give a {engine:?} release from {oldest} on, such as \"{example}\"; a tag of your own goes in image"
+        );
+        Invalid::new("spec.version", problem)
+    })?;
+    // People write 37 for 37.0.0.
+    let zeros = ".0".repeat(example.matches('.').count().saturating_sub(version.matches('.').count()));
+    let image = cluster.spec.image.as_ref().map_or_else(|| format!("{official}:{version}{zeros}"), ToString::to_string);
+    Ok((image, release))
 }
 
-/// A query whose files were listed.
-#[derive(Clone, Debug)]
-pub struct Sighting {
-    pub query: String,
-    /// When its newest file was written, counted back from the start of the sweep.
-    pub last_write: SignedDuration,
+/// The first number in `484`, a vendor's `484-e.1`, or `37.0.0`.
+fn parse_release(version: &str) -> Option<u32> {
+    version.split(['-', '.']).next()?.parse().ok()
 }
 
-/// Each carries its grounds.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(tag = "verdict", content = "grounds", rename_all = "camelCase")]
-pub enum Verdict {
-    Dead(String),
-    Live(String),
-    Unknown(String),
+fn random<const BYTES: usize>() -> [u8; BYTES] {
+    let mut bytes = [0; BYTES];
+    aws_lc_rs::rand::fill(&mut bytes).expect("the system has a source of randomness");
+    bytes
 }
-
-impl Verdict {
-    pub fn grounds(&self) -> &str {
-        let (Self::Dead(grounds) | Self::Live(grounds) | Self::Unknown(grounds)) = self;
-        grounds
-    }
-}
-
-/// Why a coordinator's word cannot be had, or cannot be trusted.
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct Doubt(pub String);

@@ -11,10 +11,10 @@ use crate::api::{Cluster, Role};
 /// `lifted` is for when evicted workers do not come back, and a budget would block a drain for good.
 pub fn budget(cluster: &Cluster, inputs: &Inputs, lifted: bool) -> Manifest {
     // On one node, no replacement can start until every pod has left it.
-    let one_node = cluster.store.as_ref().and_then(|store| single_node_claim(cluster, store, inputs)).is_some();
+    let one_node = cluster.stores().any(|store| single_node_claim(cluster, store, inputs).is_some());
     let labels = labels::of_component(cluster, Role::Worker.name());
     let budget = PodDisruptionBudget {
-        metadata: labels::metadata(cluster, format!("{}-worker", cluster.id.name), labels.clone()),
+        metadata: labels::metadata(cluster, cluster.child_name(Role::Worker.name()), labels.clone()),
         spec: Some(PodDisruptionBudgetSpec {
             selector: labels::selector(labels),
             max_unavailable: Some(IntOrString::String(if lifted || one_node { "100%" } else { "25%" }.into())),

@@ -1,16 +1,28 @@
-//! The claim of a volume exchange. It has no owner, so that it outlasts its cluster.
+//! Claims. They have no owner, so that they outlast their cluster.
 
 use k8s_openapi::{api::core::v1::*, apimachinery::pkg::api::resource::Quantity};
 
 use super::{Kind, Manifest, labels};
-use crate::api::{Cluster, Store};
+use crate::api::{Cluster, Store, WantedClaim};
+
+/// Those of the stores that are volumes, unless they name an existing claim.
+pub(super) fn of_stores(cluster: &Cluster) -> impl Iterator<Item = WantedClaim> {
+    let spool = cluster.store.iter().map(|store| (store, "spec.exchange.volume"));
+    let lasting = cluster.lasting.iter().map(|lasting| (&lasting.store, &*lasting.field));
+    spool.chain(lasting).filter_map(|(store, field)| match store {
+        Store::Volume(volume) if volume.size.is_some() => {
+            Some(WantedClaim { name: volume.claim(&cluster.id.name), field: field.into(), volume: volume.clone() })
+        }
+        _ => None,
+    })
+}
 
 /// Its label [`labels::CLUSTER_UID`] stays that of the cluster that created it.
-pub fn claim(cluster: &Cluster) -> Option<Manifest> {
-    let Some(Store::Volume(volume)) = &cluster.store else { return None };
-    let requests = Some([("storage".into(), Quantity(volume.size.as_ref()?.text().into()))].into());
-    let mut metadata =
-        labels::metadata(cluster, volume.claim(&cluster.id.name), labels::of_component(cluster, "spool"));
+pub fn claim(cluster: &Cluster, wanted: &WantedClaim) -> Manifest {
+    let WantedClaim { name, volume, .. } = wanted;
+    let requests = volume.size.as_ref().map(|size| [("storage".into(), Quantity(size.text().into()))].into());
+    let component = name.strip_prefix(&cluster.child_name("")).unwrap_or(name);
+    let mut metadata = labels::metadata(cluster, name, labels::of_component(cluster, component));
     metadata.owner_references = None;
     let spec = PersistentVolumeClaimSpec {
         access_modes: Some(vec![format!("{:?}", volume.access_mode.unwrap_or_default())]),
@@ -18,5 +30,5 @@ pub fn claim(cluster: &Cluster) -> Option<Manifest> {
         resources: Some(VolumeResourceRequirements { requests, limits: None }),
         ..Default::default()
     };
-    Some(Manifest::new(Kind::PersistentVolumeClaim, PersistentVolumeClaim { metadata, spec: Some(spec), status: None }))
+    Manifest::new(Kind::PersistentVolumeClaim, PersistentVolumeClaim { metadata, spec: Some(spec), status: None })
 }

@@ -9,7 +9,7 @@ use k8s_openapi::{
 };
 
 use super::{Inputs, Kind, Manifest, Workload, labels, pod::annotate, store_access::keep_with_claim};
-use crate::api::{Cluster, Role, fingerprint};
+use crate::api::{Cluster, fingerprint};
 
 /// How workers give way to those of a new revision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,10 +31,11 @@ impl Replacement {
 impl Workload {
     fn template(&self, cluster: &Cluster, inputs: &Inputs) -> PodTemplateSpec {
         let mut pod = self.pod.clone();
-        // The generated secret is among them, so the result gives away no weak password.
-        let digests: Vec<_> = self.references().iter().filter_map(|reference| inputs.digests.get(reference)).collect();
+        let read_once = self.references.iter().filter(|reference| !reference.reloaded);
+        let digests: Vec<_> =
+            read_once.filter_map(|reference| inputs.digests.get(reference)).chain(&inputs.restart).collect();
         annotate(&mut pod, labels::INPUTS, &fingerprint(&digests));
-        if let Some(store) = &cluster.store {
+        for store in cluster.stores() {
             keep_with_claim(&mut pod, cluster, store, inputs);
         }
         pod
@@ -46,24 +47,26 @@ impl Workload {
     }
 
     pub fn deployment(&self, cluster: &Cluster, inputs: &Inputs, replicas: i32, replacement: Replacement) -> Manifest {
-        let strategy = match self.pool.role {
-            Role::Coordinator => DeploymentStrategy { type_: Some("Recreate".into()), rolling_update: None },
-            Role::Worker => {
-                let max_unavailable = Some(IntOrString::String(replacement.max_unavailable().into()));
-                let rolling_update = Some(RollingUpdateDeployment { max_unavailable, max_surge: None });
-                DeploymentStrategy { type_: Some("RollingUpdate".into()), rolling_update }
-            }
+        let strategy = if self.pool.role.is_single() {
+            DeploymentStrategy { type_: Some("Recreate".into()), rolling_update: None }
+        } else {
+            let max_unavailable = Some(IntOrString::String(replacement.max_unavailable().into()));
+            let rolling_update = Some(RollingUpdateDeployment { max_unavailable, max_surge: None });
+            DeploymentStrategy { type_: Some("RollingUpdate".into()), rolling_update }
         };
         let (labels, template) = (labels::of_pool(cluster, &self.pool), self.template(cluster, inputs));
         let mut metadata = labels::metadata(cluster, &self.name, labels.clone());
-        let annotations = metadata.annotations.insert(labels::map([(labels::REVISION, &fingerprint(&template))]));
+        let annotations = metadata.annotations.insert(labels::map([
+            (labels::REVISION, &fingerprint(&template)),
+            (labels::VERSION, cluster.spec.version.text()),
+        ]));
         annotations.extend(self.assumed_worker_heap.map(|heap| (labels::WORKER_HEAP.into(), heap.to_string())));
         let spec = DeploymentSpec {
             replicas: Some(replicas),
             selector: labels::selector(labels).unwrap_or_default(),
             strategy: Some(strategy),
             // The coordinator takes this long to notice a new worker, so the next old one waits.
-            min_ready_seconds: (self.pool.role == Role::Worker).then_some(10),
+            min_ready_seconds: (!self.pool.role.is_single()).then_some(10),
             // Old revisions lose their ConfigMaps. The way back is to revert the spec.
             revision_history_limit: Some(0),
             template,

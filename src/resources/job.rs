@@ -5,21 +5,22 @@ use std::{collections::BTreeSet, net::SocketAddr};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::{
     batch::v1::{Job, JobSpec},
-    core::v1::{Container, EnvVar, PodSpec, PodTemplateSpec},
+    core::v1::{Container, EnvVar, PodSpec, PodTemplateSpec, Volume},
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Inputs, Kind, Manifest, Reference, labels, pod, references_of, service, store_access};
+use super::{Inputs, Kind, Manifest, Reference, labels, pod, references_of, store_access};
 use crate::{
     api::{Azure, Cluster, DeletionPolicy, Gcs, S3, Store, fingerprint, lay_over},
     engine::{
-        pod::{internal_secret, literal, mount, scratch_volume, secret_variable, store_mounts},
-        trino::{PORT, SHARED_SECRET},
+        self,
+        pod::{internal_secret, lasting_volume, literal, mount, scratch_volume, secret_variable, store_volume},
     },
 };
 
 pub const PROVISIONER: &str = "provisioner";
 pub const CLEANER: &str = "cleaner";
+/// The names of a Job's own containers start with this.
 pub const CONTAINER: &str = "querycluster";
 pub const SWEEP_DEADLINE: SignedDuration = SignedDuration::from_hours(2);
 
@@ -40,6 +41,8 @@ pub struct Order {
 pub enum Task {
     /// Sweeps the roots in use, for a time on the schedule or a request.
     Sweep { slot: Option<Timestamp>, request: Option<String> },
+    /// Reports what a sweep would delete, for a request.
+    DryRun { request: String },
     /// Empties a root that is out of use. `last` is for a cluster that is being deleted.
     Retire { root: String, last: bool },
     /// Removes the roots of the vanished cluster with this UID.
@@ -71,21 +74,48 @@ pub struct Jobs<'a> {
     pub image: &'a str,
 }
 
-/// Everything in the namespace that a Job on this store needs.
+/// One container: this program, at work on one store.
+struct Step<'a> {
+    name: String,
+    store: &'a Store,
+    volume: Option<(Volume, &'static str)>,
+    arguments: Vec<String>,
+    login: Option<EnvVar>,
+}
+
+impl<'a> Step<'a> {
+    fn on_spool(cluster: &Cluster, store: &'a Store, arguments: Vec<String>) -> Self {
+        Self { name: CONTAINER.into(), store, volume: store_volume(store, &cluster.id.name), arguments, login: None }
+    }
+}
+
+/// Everything in the namespace that a sweep of this store needs.
 pub fn references(cluster: &Cluster, store: &Store) -> BTreeSet<Reference> {
-    references_of(&Jobs { cluster, inputs: &Inputs::default(), image: "" }.pod(CLEANER, store, Vec::new(), None))
+    let jobs = Jobs { cluster, inputs: &Inputs::default(), image: "" };
+    references_of(&jobs.pod(CLEANER, vec![Step::on_spool(cluster, store, Vec::new())]))
+}
+
+/// Everything in the namespace that the check of the storage needs.
+pub fn provision_references(cluster: &Cluster) -> BTreeSet<Reference> {
+    references_of(&Jobs { cluster, inputs: &Inputs::default(), image: "" }.provision_pod())
+}
+
+/// Where the check of the storage writes, each with its field in the spec.
+pub fn provisioned(cluster: &Cluster) -> Vec<(String, String)> {
+    let roots = |store: &Store| {
+        let field = format!("spec.exchange.{}", store.name());
+        store.roots(&cluster.id.uid).into_iter().map(move |url| (url, field.clone()))
+    };
+    let lasting = cluster.lasting.iter().map(|lasting| (lasting.url("segments"), lasting.field.clone()));
+    cluster.store.iter().flat_map(roots).chain(lasting).collect()
 }
 
 impl Jobs<'_> {
     /// Changes when storage must be checked again, which a new operator does not call for.
-    pub fn provision_settings(&self, store: &Store) -> String {
-        let pod = Jobs { image: "", ..*self }.pod(
-            PROVISIONER,
-            store,
-            self.provision_arguments(store),
-            Some(self.shared_secret()),
-        );
-        let digests: Vec<_> = references_of(&pod).iter().map(|reference| self.inputs.digests.get(reference)).collect();
+    pub fn provision_settings(&self) -> String {
+        let pod = Jobs { image: "", ..*self }.provision_pod();
+        let references = references_of(&pod).into_iter().chain([Reference::salt(self.cluster)]);
+        let digests: Vec<_> = references.map(|reference| self.inputs.digests.get(&reference)).collect();
         fingerprint(&(pod, digests))
     }
 
@@ -93,15 +123,30 @@ impl Jobs<'_> {
         format!("{}-provision-{settings}", self.cluster.id.name)
     }
 
-    pub fn provision(&self, store: &Store, settings: &str) -> Manifest {
-        let pod = self.pod(PROVISIONER, store, self.provision_arguments(store), None);
-        Manifest::new(Kind::Job, self.job(PROVISIONER, self.provision_name(settings), pod, 600))
+    pub fn provision(&self, settings: &str) -> Manifest {
+        Manifest::new(Kind::Job, self.job(PROVISIONER, self.provision_name(settings), self.provision_pod(), 600))
     }
 
-    fn provision_arguments(&self, store: &Store) -> Vec<String> {
-        let uid = &self.cluster.id.uid;
-        let mut arguments = vec!["provision".into(), format!("--owner={uid}")];
-        arguments.extend(store.roots(uid).iter().map(|url| format!("--spool={url}")));
+    fn provision_pod(&self) -> PodTemplateSpec {
+        let (cluster, uid) = (self.cluster, &self.cluster.id.uid);
+        let spool = cluster.store.iter().map(|store| {
+            let arguments = [Self::provision_arguments(store, &store.roots(uid)), vec![format!("--owner={uid}")]];
+            Step::on_spool(cluster, store, arguments.concat())
+        });
+        // With no owner it gets no marker, so no sweep can delete from it.
+        let lasting = cluster.lasting.iter().map(|lasting| Step {
+            name: format!("{CONTAINER}-lasting"),
+            store: &lasting.store,
+            volume: lasting_volume(lasting, &cluster.id.name),
+            arguments: Self::provision_arguments(&lasting.store, &[lasting.url("segments")]),
+            login: None,
+        });
+        self.pod(PROVISIONER, spool.chain(lasting).collect())
+    }
+
+    fn provision_arguments(store: &Store, urls: &[String]) -> Vec<String> {
+        let mut arguments = vec!["provision".into()];
+        arguments.extend(urls.iter().map(|url| format!("--spool={url}")));
         match store {
             Store::S3(S3 { create: false, .. })
             | Store::Gcs(Gcs { create: false, .. })
@@ -123,7 +168,10 @@ impl Jobs<'_> {
     pub fn sweep(&self, sweep: &Sweep) -> Manifest {
         let id = &self.cluster.id;
         let asks = matches!(sweep.proof, Proof::Coordinators(_)) && !matches!(sweep.order.task, Task::Remove { .. });
-        let pod = self.pod(CLEANER, sweep.store, self.sweep_arguments(sweep), asks.then(|| self.shared_secret()));
+        let login = engine::driver(self.cluster.spec.engine).login().filter(|_| asks);
+        let login = login.map(|(variable, key)| secret_variable(variable, &internal_secret(&id.name), key));
+        let step = Step { login, ..Step::on_spool(self.cluster, sweep.store, self.sweep_arguments(sweep)) };
+        let pod = self.pod(CLEANER, vec![step]);
         let name = format!("{}-sweep-{:.4}-{}", id.name, id.uid, sweep.order.number);
         let mut job = self.job(CLEANER, name, pod, SWEEP_DEADLINE.as_secs());
         job.metadata.annotations = Some(labels::map([(labels::ORDER, &serde_json::json!(sweep.order).to_string())]));
@@ -139,10 +187,14 @@ impl Jobs<'_> {
         let (cluster, cleaner) = (self.cluster, &self.cluster.spec.cleaner);
         let mut arguments = vec!["sweep".into(), format!("--min-age={}", cleaner.min_age)];
         arguments.extend(sweep.urls.iter().map(|url| format!("--spool={url}")));
-        arguments.extend((!cleaner.dry_run).then(|| "--delete".into()));
+        let reports_only = cleaner.dry_run || matches!(sweep.order.task, Task::DryRun { .. });
+        arguments.extend((!reports_only).then(|| "--delete".into()));
         match &sweep.order.task {
-            Task::Remove { uid } => return [arguments, vec![format!("--abandoned={uid}")]].concat(),
+            Task::Remove { uid } => {
+                return [arguments, vec![format!("--abandoned={uid}"), "--results-ttl=0s".into()]].concat();
+            }
             Task::Sweep { .. } => arguments.push(format!("--neighbours={}", sweep.neighbours.join(","))),
+            Task::DryRun { .. } => {}
             Task::Retire { .. } if sweep.keep_root => {}
             Task::Retire { last, .. } => {
                 arguments.push("--retire".into());
@@ -152,22 +204,19 @@ impl Jobs<'_> {
             }
         }
         arguments.push(format!("--owner={}", cluster.id.uid));
+        let (engine, driver) = (cluster.spec.engine.name(), engine::driver(cluster.spec.engine));
+        arguments.extend(driver.sweep_arguments(cluster));
         match &sweep.proof {
-            Proof::Stopped(until) => arguments.push(format!("--stopped-until={until}")),
+            Proof::Stopped(until) => {
+                arguments.extend([format!("--stopped-until={until}"), format!("--engine={engine}")])
+            }
             Proof::Coordinators(addresses) => {
-                arguments.extend(addresses.iter().map(|address| format!("--trino=http://{address}")));
-                arguments.push(format!(
-                    "--trino-lookup={}.{}.svc:{PORT}",
-                    service::all_coordinators(cluster),
-                    cluster.id.namespace
-                ));
+                arguments.extend(addresses.iter().map(|address| format!("--{engine}=http://{address}")));
+                let all = cluster.host(&engine::all_coordinators(cluster));
+                arguments.push(format!("--lookup={all}:{}", driver.coordinator_port()));
             }
         }
         arguments
-    }
-
-    fn shared_secret(&self) -> EnvVar {
-        secret_variable("TRINO_SHARED_SECRET", &internal_secret(&self.cluster.id.name), SHARED_SECRET)
     }
 
     fn job(&self, component: &str, name: String, template: PodTemplateSpec, deadline_seconds: i64) -> Job {
@@ -185,47 +234,44 @@ impl Jobs<'_> {
         }
     }
 
-    fn pod(
-        &self,
-        component: &str,
-        store: &Store,
-        mut arguments: Vec<String>,
-        secret: Option<EnvVar>,
-    ) -> PodTemplateSpec {
+    fn pod(&self, component: &str, steps: Vec<Step>) -> PodTemplateSpec {
         let cluster = self.cluster;
-        let (volume, store_mount) = store_mounts(store, &cluster.id.name);
-        arguments.push("--summary-file=/dev/termination-log".into());
-        let container = Container {
-            name: CONTAINER.into(),
-            image: Some(self.image.into()),
-            args: Some(arguments.iter().map(|argument| literal(argument)).collect()),
-            resources: Some(cluster.job_resources.clone()),
-            volume_mounts: Some([mount("tmp", "/tmp")].into_iter().chain(store_mount).collect()),
-            ..Default::default()
+        let container = |step: &Step| {
+            let arguments = step.arguments.iter().map(String::as_str).chain(["--summary-file=/dev/termination-log"]);
+            let store_mount = step.volume.as_ref().map(|(volume, path)| mount(&volume.name, path));
+            Container {
+                name: step.name.clone(),
+                image: Some(self.image.into()),
+                args: Some(arguments.map(literal).collect()),
+                resources: Some(cluster.job_resources.clone()),
+                volume_mounts: Some([mount("tmp", "/tmp")].into_iter().chain(store_mount).collect()),
+                ..Default::default()
+            }
         };
-        let volumes = Some([scratch_volume("tmp")].into_iter().chain(volume).collect());
+        let mut volumes = vec![scratch_volume("tmp")];
+        volumes.extend(steps.iter().filter_map(|step| Some(step.volume.clone()?.0)));
+        volumes.dedup();
         let spec = PodSpec {
-            containers: vec![container],
-            volumes,
+            containers: steps.iter().map(container).collect(),
+            volumes: Some(volumes),
             restart_policy: Some("Never".into()),
             ..Default::default()
         };
         let labels = labels::of_component(cluster, component);
-        let mut pod = pod::finish(cluster, spec, labels::Labels::new(), labels, &self.users_template());
+        let mut pod = pod::finish(cluster, spec, labels::Labels::new(), labels, &self.users_template(&steps));
 
-        // The engine takes the spool's credentials from the spec alone, so they win here too.
-        let env = Some(store_access::environment(store).into_iter().chain(secret).collect());
-        let own = PodSpec {
-            containers: vec![Container { name: CONTAINER.into(), env, ..Default::default() }],
-            ..Default::default()
-        };
-        lay_over(&mut pod, &PodTemplateSpec { metadata: None, spec: Some(own) });
-        store_access::keep_with_claim(&mut pod, cluster, store, self.inputs);
+        for Step { name, store, login, .. } in steps {
+            // The engine takes the store's credentials from the spec alone, so they win here too.
+            let env = Some(store_access::environment(store).into_iter().chain(login).collect());
+            let own = PodSpec { containers: vec![Container { name, env, ..Default::default() }], ..Default::default() };
+            lay_over(&mut pod, &PodTemplateSpec { metadata: None, spec: Some(own) });
+            store_access::keep_with_claim(&mut pod, cluster, store, self.inputs);
+        }
         pod
     }
 
     /// Of the containers, only the engine's surroundings carry over: a sidecar would never finish.
-    fn users_template(&self) -> PodTemplateSpec {
+    fn users_template(&self, steps: &[Step]) -> PodTemplateSpec {
         let mut template = self.cluster.pod_template.clone();
         let Some(spec) = &mut template.spec else { return template };
         let engine = spec.containers.drain(..).find(|container| container.name == self.cluster.spec.engine.name());
@@ -233,14 +279,8 @@ impl Jobs<'_> {
         let mounts = volume_mounts.get_or_insert_default();
         mounts.retain(|mount| spec.volumes.iter().flatten().any(|volume| volume.name == mount.name));
         spec.volumes.get_or_insert_default().retain(|volume| mounts.iter().any(|mount| mount.name == volume.name));
-        spec.containers = vec![Container {
-            name: CONTAINER.into(),
-            env,
-            env_from,
-            volume_mounts,
-            security_context,
-            ..Default::default()
-        }];
+        let carried = Container { env, env_from, volume_mounts, security_context, ..Default::default() };
+        spec.containers = steps.iter().map(|step| Container { name: step.name.clone(), ..carried.clone() }).collect();
         (spec.init_containers, spec.restart_policy) = (None, None);
         template
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta, OwnerReference};
 use kube::Resource;
 
-use crate::api::{Cluster, Pool, QueryCluster};
+use crate::api::{Cluster, Pool, QueryCluster, Tags};
 
 pub const MANAGED_BY: (&str, &str) = ("app.kubernetes.io/managed-by", "querycluster");
 pub const INSTANCE: &str = "app.kubernetes.io/instance";
@@ -13,13 +13,17 @@ pub const COMPONENT: &str = "app.kubernetes.io/component";
 /// The cluster's UID. In selectors, it keeps out a Helm release or an earlier cluster of that name.
 pub const CLUSTER_UID: &str = "querycluster.dev/uid";
 pub const POOL: &str = "querycluster.dev/pool";
-/// Pods with the same value share a claim that only one node can mount.
-pub const SPOOL_NODE: &str = "querycluster.dev/spool-node";
+/// The start of a label for each claim that only one node can mount.
+pub const CLAIM: &str = "querycluster.dev/claim";
 
 /// Annotation: the fingerprint of what was last applied.
 pub const APPLIED: &str = "querycluster.dev/applied";
 /// Annotation on a Deployment: the fingerprint of its pod template.
 pub const REVISION: &str = "querycluster.dev/revision";
+/// Annotation on a Deployment: the engine's version.
+pub const VERSION: &str = "querycluster.dev/version";
+/// Annotation on a pod: a fingerprint of its service account's annotations, which act only on new pods.
+pub const ACCOUNT: &str = "querycluster.dev/account";
 /// Annotation on the coordinator's Deployment: the workers' heap that its config plans for.
 pub const WORKER_HEAP: &str = "querycluster.dev/worker-heap";
 /// Annotation on an engine pod: its ConfigMap.
@@ -37,8 +41,16 @@ pub(super) fn map<const N: usize>(pairs: [(&str, &str); N]) -> Labels {
     pairs.into_iter().map(|(key, value)| (key.into(), value.into())).collect()
 }
 
+pub(super) fn of_tags(tags: &Tags) -> Labels {
+    tags.iter().map(|(key, value)| (key.clone(), value.0.clone())).collect()
+}
+
+pub(super) fn of_cluster(cluster: &Cluster) -> Labels {
+    map([(INSTANCE, &cluster.id.name), (CLUSTER_UID, &cluster.id.uid)])
+}
+
 pub(super) fn of_component(cluster: &Cluster, component: &str) -> Labels {
-    map([(INSTANCE, &cluster.id.name), (CLUSTER_UID, &cluster.id.uid), (COMPONENT, component)])
+    of_cluster(cluster).into_iter().chain(map([(COMPONENT, component)])).collect()
 }
 
 pub fn of_pool(cluster: &Cluster, pool: &Pool) -> Labels {

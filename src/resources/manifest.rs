@@ -1,12 +1,7 @@
 //! An object that the operator wants, in the form in which it is sent.
 
-use k8s_openapi::api::{
-    apps::v1::Deployment,
-    batch::v1::Job,
-    core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Secret, Service},
-    policy::v1::PodDisruptionBudget,
-};
-use kube::api::ApiResource;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kube::api::{ApiResource, GroupVersionKind};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -17,26 +12,36 @@ use crate::api::fingerprint;
 pub enum Kind {
     ConfigMap,
     Deployment,
+    HTTPRoute,
+    Ingress,
     Job,
+    NetworkPolicy,
     PersistentVolumeClaim,
     Pod,
     PodDisruptionBudget,
     Secret,
     Service,
+    ServiceAccount,
+    ServiceMonitor,
 }
 
 impl Kind {
     pub fn resource(self) -> ApiResource {
-        match self {
-            Self::ConfigMap => ApiResource::erase::<ConfigMap>(&()),
-            Self::Deployment => ApiResource::erase::<Deployment>(&()),
-            Self::Job => ApiResource::erase::<Job>(&()),
-            Self::PersistentVolumeClaim => ApiResource::erase::<PersistentVolumeClaim>(&()),
-            Self::Pod => ApiResource::erase::<Pod>(&()),
-            Self::PodDisruptionBudget => ApiResource::erase::<PodDisruptionBudget>(&()),
-            Self::Secret => ApiResource::erase::<Secret>(&()),
-            Self::Service => ApiResource::erase::<Service>(&()),
-        }
+        let group = match self {
+            Self::Deployment => "apps",
+            Self::HTTPRoute => "gateway.networking.k8s.io",
+            Self::Ingress | Self::NetworkPolicy => "networking.k8s.io",
+            Self::Job => "batch",
+            Self::PodDisruptionBudget => "policy",
+            Self::ServiceMonitor => "monitoring.coreos.com",
+            _ => "",
+        };
+        ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", &format!("{self:?}")))
+    }
+
+    /// Whether it comes with a CRD, which may not be installed.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::HTTPRoute | Self::ServiceMonitor)
     }
 }
 
@@ -49,6 +54,11 @@ pub struct Manifest {
 impl Manifest {
     pub(super) fn new(kind: Kind, object: impl Serialize) -> Self {
         Self { kind, body: json!(object) }
+    }
+
+    pub(super) fn of_spec(kind: Kind, metadata: ObjectMeta, spec: Value) -> Self {
+        let ApiResource { api_version, kind: name, .. } = kind.resource();
+        Self::new(kind, json!({"apiVersion": api_version, "kind": name, "metadata": metadata, "spec": spec})).stamped()
     }
 
     /// Adds its own fingerprint, by which a live copy shows that it holds a field since dropped.

@@ -4,12 +4,15 @@ mod budget;
 mod claim;
 mod config_map;
 mod deployment;
+mod identity;
+mod ingress;
 pub mod job;
 pub mod labels;
 mod manifest;
+mod monitor;
+mod network_policy;
 mod pod;
 mod reference;
-mod secret;
 mod service;
 mod store_access;
 
@@ -18,14 +21,15 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use budget::budget;
 pub use claim::claim;
 pub use deployment::Replacement;
+pub use identity::secret;
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 pub use manifest::{Kind, Manifest};
 pub use reference::{Reference, references_of};
-pub use secret::secret;
-pub use service::{endpoint, services};
+use serde_json::Value;
+pub use service::endpoint;
 
 use crate::{
-    api::{Cluster, Invalid, Pool},
+    api::{Cluster, Hadoop, Identity, Invalid, Pool, Spec, WantedClaim, admission, default_file_system},
     engine,
 };
 
@@ -36,12 +40,15 @@ pub struct Inputs {
     pub digests: BTreeMap<Reference, String>,
     /// Claims that only one node can mount.
     pub single_node_claims: BTreeSet<String>,
+    /// The last request to restart.
+    pub restart: Option<String>,
+    pub operator_namespace: String,
 }
 
 /// A cluster that its engine has accepted too.
 pub struct Blueprint {
     pub cluster: Cluster,
-    /// The coordinator's, then the default pool's, then the groups'.
+    /// One for each of the cluster's pools, in their order.
     pub workloads: Vec<Workload>,
 }
 
@@ -51,38 +58,82 @@ pub struct Workload {
     pub pool: Pool,
     pub config: Manifest,
     assumed_worker_heap: Option<u64>,
+    claim: Option<WantedClaim>,
+    service_port: Option<u16>,
     pod: PodTemplateSpec,
+    /// All that its pods need in the namespace, but for `config`.
+    references: BTreeSet<Reference>,
+}
+
+impl Workload {
+    fn new(cluster: &Cluster, pool: &Pool) -> Result<Self, Invalid> {
+        let mut process = engine::driver(cluster.spec.engine).process(cluster, pool)?;
+        let config = config_map::config_map(cluster, pool, &process)?;
+        let (assumed_worker_heap, service_port) = (process.assumed_worker_heap, process.service_port);
+        let claim = process.claim.take();
+        let pod = pod::engine_pod(cluster, pool, process, config.name());
+        let mut references = references_of(&pod);
+        references.retain(|reference| (reference.kind, &*reference.name) != (Kind::ConfigMap, config.name()));
+        references.insert(Reference::salt(cluster));
+        let name = cluster.child_name(&pool.name);
+        Ok(Self { name, pool: pool.clone(), config, assumed_worker_heap, claim, service_port, pod, references })
+    }
 }
 
 impl Blueprint {
     pub fn new(cluster: Cluster) -> Result<Self, Invalid> {
-        let workload = |pool: &Pool| {
-            let process = engine::process(&cluster, pool)?;
-            let config = config_map::config_map(&cluster, pool, &process)?;
-            let assumed_worker_heap = process.assumed_worker_heap;
-            let pod = pod::engine_pod(&cluster, pool, process, config.name());
-            Ok(Workload {
-                name: format!("{}-{}", cluster.id.name, pool.name),
-                pool: pool.clone(),
-                config,
-                assumed_worker_heap,
-                pod,
-            })
+        let workloads = cluster.pools.iter().map(|pool| Workload::new(&cluster, pool)).collect::<Result<_, _>>()?;
+        Ok(Self { workloads, cluster })
+    }
+
+    /// Checks a manifest as the API server and then the operator would. `namespace` is for one that names none.
+    pub fn of_manifest<'a>(
+        manifest: &mut Value,
+        namespace: &str,
+        config_map: impl FnOnce(&str) -> Option<&'a Value>,
+    ) -> Result<Self, Invalid> {
+        const NO_UID: &str = "00000000-0000-0000-0000-000000000000";
+        admission::admit(manifest)?;
+        let metadata = |field: &str, default: &str| manifest["metadata"][field].as_str().unwrap_or(default).to_owned();
+        let id = Identity {
+            name: metadata("name", ""),
+            namespace: metadata("namespace", namespace),
+            uid: metadata("uid", NO_UID),
         };
-        Ok(Self { workloads: cluster.pools().map(workload).collect::<Result<_, _>>()?, cluster })
+        let hadoop = manifest["spec"]["exchange"]["hadoop"]["configMap"].as_str().and_then(config_map);
+        let file_system = hadoop.and_then(|map| map["data"][Hadoop::CORE_SITE].as_str()).and_then(default_file_system);
+        Self::new(Cluster::check(id, Spec::parse(&manifest["spec"])?, file_system.as_deref())?)
     }
 
     /// Everything in the namespace that the engine's pods need.
     pub fn references(&self) -> BTreeSet<Reference> {
-        self.workloads.iter().flat_map(Workload::references).collect()
+        self.workloads.iter().flat_map(|workload| workload.references.clone()).collect()
+    }
+
+    pub fn claims(&self) -> impl Iterator<Item = WantedClaim> {
+        claim::of_stores(&self.cluster).chain(self.workloads.iter().filter_map(|workload| workload.claim.clone()))
+    }
+
+    /// The children around the pods, but for the budget. What restricts access comes before what gives it.
+    pub fn surroundings(&self, inputs: &Inputs) -> Vec<Manifest> {
+        let cluster = &self.cluster;
+        let of_pool = |workload: &Workload| Some(service::of_pool(cluster, &workload.pool, workload.service_port?));
+        let mut all = network_policy::network_policies(cluster, inputs);
+        all.extend(identity::service_account(cluster));
+        all.extend([service::for_clients(cluster), service::of_coordinators(cluster)]);
+        all.extend(self.workloads.iter().filter_map(of_pool));
+        all.extend(ingress::ingress(cluster));
+        all.extend(monitor::monitor(cluster));
+        all
     }
 
     /// The children of a new cluster, but for its Jobs. The Secret has no data.
     pub fn children(&self) -> Vec<Manifest> {
-        let (cluster, inputs) = (&self.cluster, Inputs::default());
+        let (cluster, inputs) =
+            (&self.cluster, Inputs { operator_namespace: "querycluster".into(), ..Inputs::default() });
         let mut children = vec![secret(cluster, BTreeMap::new())];
-        children.extend(claim(cluster));
-        children.extend(services(cluster));
+        children.extend(self.claims().map(|wanted| claim(cluster, &wanted)));
+        children.extend(self.surroundings(&inputs));
         for workload in &self.workloads {
             let replicas = match &cluster.spec.workers.autoscaling {
                 _ if cluster.spec.stopped => 0,
@@ -94,13 +145,5 @@ impl Blueprint {
         }
         children.push(budget(cluster, &inputs, false));
         children
-    }
-}
-
-impl Workload {
-    fn references(&self) -> BTreeSet<Reference> {
-        let mut references = references_of(&self.pod);
-        references.retain(|reference| (reference.kind, &*reference.name) != (Kind::ConfigMap, self.config.name()));
-        references
     }
 }

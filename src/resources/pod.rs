@@ -1,13 +1,13 @@
 //! Pods. An engine's holds nothing of the operator's version, so an upgrade restarts nothing.
 
-use k8s_openapi::{api::core::v1::*, apimachinery::pkg::apis::meta::v1::ObjectMeta};
+use k8s_openapi::{DeepMerge, api::core::v1::*, apimachinery::pkg::apis::meta::v1::ObjectMeta};
 
 use super::{config_map::key_of, labels};
 use crate::{
-    api::{Cluster, Pool, Role, lay_over},
+    api::{Cluster, Pool, fingerprint, lay_over},
     engine::{
         Process,
-        pod::{config_map_volume, mount},
+        pod::{config_map_files, files_volume, mount},
     },
 };
 
@@ -18,24 +18,33 @@ const USER: i64 = 1000;
 pub(super) fn finish(
     cluster: &Cluster,
     mut spec: PodSpec,
-    annotations: labels::Labels,
+    mut annotations: labels::Labels,
     labels: labels::Labels,
     users: &PodTemplateSpec,
 ) -> PodTemplateSpec {
-    spec.service_account_name = cluster.spec.service_account.as_ref().map(|account| account.name.to_string());
+    if let Some(account) = &cluster.spec.service_account {
+        spec.service_account_name = Some(account.name.as_deref().unwrap_or(&cluster.id.name).into());
+        annotations.insert(labels::ACCOUNT.into(), fingerprint(&account.annotations));
+    }
+    let pull_secrets = cluster.spec.image_pull_secrets.iter();
+    spec.image_pull_secrets =
+        Some(pull_secrets.map(|secret| LocalObjectReference { name: secret.name.to_string() }).collect());
+    spec.image_pull_secrets.take_if(|secrets| secrets.is_empty());
+    let id = |id: Option<i64>| id.filter(|_| !cluster.spec.assigned_user_ids);
     spec.automount_service_account_token = Some(false);
     spec.enable_service_links = Some(false);
     spec.security_context = Some(PodSecurityContext {
         run_as_non_root: Some(true),
-        run_as_user: Some(USER),
-        run_as_group: Some(USER),
-        fs_group: Some(USER),
+        run_as_user: id(Some(USER)),
+        run_as_group: id(Some(USER)),
+        fs_group: id(Some(USER)),
         fs_group_change_policy: Some("OnRootMismatch".into()),
         seccomp_profile: Some(SeccompProfile { type_: "RuntimeDefault".into(), localhost_profile: None }),
         ..Default::default()
     });
     for container in spec.containers.iter_mut().chain(spec.init_containers.iter_mut().flatten()) {
         container.security_context = Some(SecurityContext {
+            run_as_user: id(container.security_context.as_ref().and_then(|own| own.run_as_user)),
             allow_privilege_escalation: Some(false),
             read_only_root_filesystem: Some(true),
             capabilities: Some(Capabilities { drop: Some(vec!["ALL".into()]), add: None }),
@@ -53,12 +62,18 @@ pub(super) fn finish(
 }
 
 pub(super) fn engine_pod(cluster: &Cluster, pool: &Pool, process: Process, config_map: &str) -> PodTemplateSpec {
-    let Process { files, config_dir, mut container, mut init_containers, mut volumes, grace_seconds, .. } = process;
-    let items = files.into_keys().map(|path| KeyToPath { key: key_of(&path), path, mode: None }).collect();
-    volumes.push(config_map_volume("config", config_map, Some(items)));
-    container.volume_mounts.get_or_insert_default().push(mount("config", config_dir));
-    for container in init_containers.iter_mut().chain([&mut container]) {
-        container.resources = Some(pool.resources.clone());
+    let Process {
+        files, linked_files, config_dir, mut container, mut init_containers, mut volumes, grace_seconds, ..
+    } = process;
+    if !files.is_empty() {
+        let keys: Vec<_> = files.keys().map(|path| key_of(path)).collect();
+        let items: Vec<_> = keys.iter().zip(files.keys()).map(|(key, path)| (&**key, &**path)).collect();
+        volumes.push(files_volume("config", [vec![config_map_files(config_map, &items)], linked_files].concat()));
+        container.volume_mounts.get_or_insert_default().push(mount("config", config_dir));
+    }
+    container.resources.get_or_insert_default().merge_from(pool.resources.clone());
+    for init in &mut init_containers {
+        init.resources.clone_from(&container.resources);
     }
     let mut spec = PodSpec {
         containers: vec![container],
@@ -68,20 +83,18 @@ pub(super) fn engine_pod(cluster: &Cluster, pool: &Pool, process: Process, confi
         ..Default::default()
     };
     const SAFE_TO_EVICT: &str = "cluster-autoscaler.kubernetes.io/safe-to-evict";
-    let annotations = match pool.role {
-        // Its queries die with it.
-        Role::Coordinator => labels::map([(SAFE_TO_EVICT, "false"), ("karpenter.sh/do-not-disrupt", "true")]),
-        Role::Worker => {
-            spec.topology_spread_constraints = Some(vec![TopologySpreadConstraint {
-                max_skew: 1,
-                topology_key: "kubernetes.io/hostname".into(),
-                when_unsatisfiable: "ScheduleAnyway".into(),
-                label_selector: labels::selector(labels::of_component(cluster, pool.role.name())),
-                ..Default::default()
-            }]);
-            // Its scratch volumes would otherwise pin its node.
-            labels::map([(SAFE_TO_EVICT, "true")])
-        }
+    let annotations = if pool.role.holds_queries() {
+        labels::map([(SAFE_TO_EVICT, "false"), ("karpenter.sh/do-not-disrupt", "true")])
+    } else {
+        spec.topology_spread_constraints = Some(vec![TopologySpreadConstraint {
+            max_skew: 1,
+            topology_key: "kubernetes.io/hostname".into(),
+            when_unsatisfiable: "ScheduleAnyway".into(),
+            label_selector: labels::selector(labels::of_component(cluster, pool.role.name())),
+            ..Default::default()
+        }]);
+        // Its scratch volumes would otherwise pin its node.
+        labels::map([(SAFE_TO_EVICT, "true")])
     };
     let mut pod = finish(cluster, spec, annotations, labels::of_pool(cluster, pool), &pool.pod_template);
     let roots =

@@ -5,6 +5,10 @@ use std::collections::BTreeSet;
 use k8s_openapi::api::core::v1::{KeyToPath, PodTemplateSpec};
 
 use super::Kind;
+use crate::{
+    api::Cluster,
+    engine::pod::{RELOADED, internal_secret},
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Reference {
@@ -13,15 +17,32 @@ pub struct Reference {
     /// `None` for the whole object.
     pub key: Option<String>,
     pub optional: bool,
+    /// Whether the engine takes a change in it with no restart.
+    pub reloaded: bool,
+}
+
+impl Reference {
+    /// The generated Secret. Mixed into a digest, it keeps a weak password from being guessed.
+    pub(super) fn salt(cluster: &Cluster) -> Self {
+        Self {
+            kind: Kind::Secret,
+            name: internal_secret(&cluster.id.name),
+            key: None,
+            optional: false,
+            reloaded: false,
+        }
+    }
 }
 
 pub fn references_of(pod: &PodTemplateSpec) -> BTreeSet<Reference> {
     let mut found = BTreeSet::new();
     let Some(spec) = &pod.spec else { return found };
+    let reloaded = std::cell::Cell::new(false);
     let mut add = |kind, name: &str, keys: Vec<&String>, optional: Option<bool>| {
         let whole = keys.is_empty().then_some(None);
         for key in keys.into_iter().cloned().map(Some).chain(whole) {
-            found.insert(Reference { kind, name: name.into(), key, optional: optional.unwrap_or(false) });
+            let (optional, reloaded) = (optional.unwrap_or(false), reloaded.get());
+            found.insert(Reference { kind, name: name.into(), key, optional, reloaded });
         }
     };
     for container in spec.containers.iter().chain(spec.init_containers.iter().flatten()) {
@@ -35,6 +56,7 @@ pub fn references_of(pod: &PodTemplateSpec) -> BTreeSet<Reference> {
         }
     }
     for volume in spec.volumes.iter().flatten() {
+        reloaded.set(volume.name.starts_with(RELOADED));
         volume.secret.iter().for_each(|it| {
             add(Kind::Secret, it.secret_name.as_deref().unwrap_or_default(), keys(&it.items), it.optional)
         });

@@ -1,35 +1,86 @@
-//! The coordinator's two Services.
+//! Services.
 
 use k8s_openapi::{
     api::core::v1::{Service, ServicePort, ServiceSpec},
     apimachinery::pkg::util::intstr::IntOrString,
 };
 
-use super::{Kind, Manifest, labels};
+use super::{Kind, Manifest, labels, labels::Labels};
 use crate::{
-    api::{Cluster, Role},
-    engine::trino::PORT,
+    api::{Cluster, Pool, Role, ServiceType},
+    engine::{self, Entrance},
 };
 
+pub(super) fn entrance(cluster: &Cluster) -> Entrance {
+    engine::driver(cluster.spec.engine).entrance(cluster)
+}
+
+/// Where clients inside Kubernetes connect.
 pub fn endpoint(cluster: &Cluster) -> String {
-    crate::engine::trino::coordinator_url(cluster)
+    let (entrance, host) = (entrance(cluster), cluster.host(&cluster.id.name));
+    entrance.https.map_or(format!("http://{host}:{}", entrance.http), |port| format!("https://{host}:{port}"))
 }
 
-/// The name that has an address for every coordinator pod, unready and terminating ones too.
-pub(super) fn all_coordinators(cluster: &Cluster) -> String {
-    format!("{}-coordinators", cluster.id.name)
+pub(super) fn ports(entrance: Entrance) -> impl Iterator<Item = (&'static str, u16)> {
+    [("http", entrance.http)].into_iter().chain(entrance.https.map(|port| ("https", port)))
 }
 
-/// One for clients and workers, and one by which the cleaner finds whom to ask.
-pub fn services(cluster: &Cluster) -> [Manifest; 2] {
-    let labels = labels::of_component(cluster, Role::Coordinator.name());
-    let target_port = Some(IntOrString::String("http".into()));
-    let port = ServicePort { name: Some("http".into()), port: PORT.into(), target_port, ..Default::default() };
-    let ready = ServiceSpec { selector: Some(labels.clone()), ports: Some(vec![port]), ..Default::default() };
-    let all = ServiceSpec { cluster_ip: Some("None".into()), publish_not_ready_addresses: Some(true), ..ready.clone() };
-    [(cluster.id.name.clone(), ready), (all_coordinators(cluster), all)].map(|(name, spec)| {
-        let service =
-            Service { metadata: labels::metadata(cluster, name, labels.clone()), spec: Some(spec), status: None };
-        Manifest::new(Kind::Service, service).stamped()
+fn service<'a>(
+    cluster: &Cluster,
+    name: &str,
+    pods: Labels,
+    ports: impl IntoIterator<Item = (&'a str, u16)>,
+) -> Service {
+    let port = |(name, number): (&str, u16)| ServicePort {
+        name: Some(name.into()),
+        port: number.into(),
+        target_port: Some(IntOrString::String(name.into())),
+        ..Default::default()
+    };
+    let ports = Some(ports.into_iter().map(port).collect());
+    let spec = Some(ServiceSpec { selector: Some(pods.clone()), ports, ..Default::default() });
+    Service { metadata: labels::metadata(cluster, name, pods), spec, status: None }
+}
+
+fn finish(mut service: Service, change: impl FnOnce(&mut ServiceSpec)) -> Manifest {
+    change(service.spec.get_or_insert_default());
+    Manifest::new(Kind::Service, service).stamped()
+}
+
+fn headless(spec: &mut ServiceSpec) {
+    (spec.cluster_ip, spec.publish_not_ready_addresses) = (Some("None".into()), Some(true));
+}
+
+pub(super) fn for_clients(cluster: &Cluster) -> Manifest {
+    let (entrance, settings) = (entrance(cluster), &cluster.spec.service);
+    let pods = labels::of_component(cluster, entrance.role.name());
+    let mut service = service(cluster, &cluster.id.name, pods, ports(entrance));
+    service.metadata.annotations = Some(labels::of_tags(&settings.annotations));
+    finish(service, |spec| {
+        spec.type_ = Some(format!("{:?}", settings.r#type));
+        let ranges = settings.load_balancer_source_ranges.iter().map(ToString::to_string).collect();
+        spec.load_balancer_source_ranges = (settings.r#type == ServiceType::LoadBalancer).then_some(ranges);
     })
+}
+
+/// By which the cleaner finds whom to ask.
+pub(super) fn of_coordinators(cluster: &Cluster) -> Manifest {
+    let pods = labels::of_component(cluster, Role::Coordinator.name());
+    let port = ("http", engine::driver(cluster.spec.engine).coordinator_port());
+    finish(service(cluster, &engine::all_coordinators(cluster), pods, [port]), headless)
+}
+
+pub(super) fn of_pool(cluster: &Cluster, pool: &Pool, port: u16) -> Manifest {
+    finish(
+        service(cluster, &cluster.child_name(&pool.name), labels::of_pool(cluster, pool), [("client", port)]),
+        |_| {},
+    )
+}
+
+/// Jobs match its selector, but have no port of its names.
+pub(super) fn for_metrics(cluster: &Cluster) -> Manifest {
+    let mut service =
+        service(cluster, &cluster.child_name("metrics"), labels::of_cluster(cluster), ports(entrance(cluster)));
+    service.metadata.labels = Some(labels::complete(cluster, labels::of_component(cluster, "metrics")));
+    finish(service, |spec| spec.cluster_ip = Some("None".into()))
 }

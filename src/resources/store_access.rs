@@ -18,7 +18,7 @@ pub(super) fn single_node_claim(cluster: &Cluster, store: &Store, inputs: &Input
 /// The first such pod may go anywhere, since it matches its own rule. The others follow it.
 pub(super) fn keep_with_claim(pod: &mut PodTemplateSpec, cluster: &Cluster, store: &Store, inputs: &Inputs) {
     let Some(claim) = single_node_claim(cluster, store, inputs) else { return };
-    let label = labels::map([(labels::SPOOL_NODE, &fingerprint(&claim))]);
+    let label = labels::map([(&format!("{}-{}", labels::CLAIM, fingerprint(&claim)), "true")]);
     pod.metadata.get_or_insert_default().labels.get_or_insert_default().extend(label.clone());
     let term = PodAffinityTerm {
         label_selector: labels::selector(label),
@@ -45,13 +45,13 @@ pub(super) fn environment(store: &Store) -> Vec<EnvVar> {
             }
         }
         Store::Gcs(gcs) => {
-            env.extend([Gcs::ACCESS_ID, Gcs::SECRET].map(|key| secret_variable(key, &gcs.credentials_secret, key)));
             env.extend(gcs.endpoint.as_ref().map(|endpoint| variable("GOOGLE_BASE_URL", endpoint.url())));
-            env.extend(
-                gcs.service_account_key
-                    .as_ref()
-                    .map(|key| secret_variable("GOOGLE_SERVICE_ACCOUNT_KEY", &gcs.credentials_secret, key)),
-            );
+            if let Some(secret) = &gcs.credentials_secret {
+                let json_key = gcs.service_account_key.as_ref();
+                env.extend(json_key.map(|key| secret_variable("GOOGLE_SERVICE_ACCOUNT_KEY", secret, key)));
+                // An engine that needs these asks for them in its own pods.
+                env.extend([Gcs::ACCESS_ID, Gcs::SECRET].map(|key| optional(secret_variable(key, secret, key))));
+            }
         }
         Store::Azure(azure) => {
             let key = Azure::CONNECTION_STRING;
@@ -64,4 +64,9 @@ pub(super) fn environment(store: &Store) -> Vec<EnvVar> {
         Store::Volume(_) => {}
     }
     env
+}
+
+fn optional(mut variable: EnvVar) -> EnvVar {
+    variable.value_from.iter_mut().flat_map(|from| &mut from.secret_key_ref).for_each(|key| key.optional = Some(true));
+    variable
 }

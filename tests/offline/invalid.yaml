@@ -27,7 +27,7 @@
 - {field: spec.exchange.properties.exchange.base-directories, says: spec.exchange, spec: {exchange: {properties: {exchange.base-directories: /}}}}
 - {field: spec.coordinator.jvmOptions, says: metadata.uid, spec: {coordinator: {jvmOptions: [-Dnode.environment=x]}}}
 - {field: "spec.workers.jvmOptions[0]", says: one flag an item, spec: {workers: {jvmOptions: [-Xmx1G -Xms1G]}}}
-- {field: spec.workers.jvmOptions, says: under the pod's 4096M, spec: {workers: {jvmOptions: [-Xmx8G]}}}
+- {field: spec.workers.jvmOptions, says: under the process's 4096M, spec: {workers: {jvmOptions: [-Xmx8G]}}}
 - {field: spec.workers.resources.limits.memory, says: as in 4Gi, spec: {workers: {resources: {limits: {memory: 8GB}}}}}
 - {field: spec.workers.resources, says: check its unit, spec: {workers: {resources: {limits: {memory: 4096m}}}}}
 - {field: spec.podTemplate.spec.nodeselector, says: not a field, spec: {podTemplate: {spec: {nodeselector: {a: b}}}}}
@@ -48,3 +48,36 @@
 - {field: spec.workers.resources.limits.mem, says: not a resource, spec: {workers: {resources: {limits: {mem: 8Gi}}}}}
 - {admission: true, field: spec.workers.drainTimeout, says: a number and a unit, spec: {workers: {drainTimeout: 600}}}
 - {admission: true, field: spec.exchange.s3, says: directory bucket, spec: {exchange: {s3: {bucket: a--use1-az4--x-s3}}}}
+- {field: spec.properties.exchange.s3.region, says: spec.exchange.properties, spec: {properties: {exchange.s3.region: a}}}
+- {field: spec.properties.web-ui.enabled, says: spec.coordinator.properties, spec: {properties: {web-ui.enabled: false}}}
+- {field: spec.properties.query.max-age, says: use query.min-expire-age, spec: {properties: {query.max-age: 1h}}}
+- field: spec.workers.properties.http-server.authentication.jwt.required-issuer
+  says: spec.coordinator.properties
+  spec: {workers: {properties: {http-server.authentication.jwt.required-issuer: a}}}
+- field: spec.coordinator.properties.http-server.authentication.type
+  says: let anyone in
+  spec: {coordinator: {properties: {http-server.authentication.type: OAUTH2}}}
+- {admission: true, field: spec.trino, says: needs TLS, spec: {trino: {authentication: [{oauth2: {issuer: "https://a", clientSecret: a}}]}}}
+- admission: true
+  field: "spec.trino.authentication[0].ldap"
+  says: allowInsecure
+  spec: {trino: {tls: {secret: a}, authentication: [{ldap: {url: "ldap://a", userBindPattern: a}}]}}
+- {admission: true, field: "spec.trino.files[0].name", says: relative path, spec: {trino: {files: [{name: ../a, content: a}]}}}
+- {field: "spec.trino.files[0].name", says: clashes with jvm.config, spec: {trino: {files: [{name: jvm.config, content: a}]}}}
+- {field: spec.trino.results, says: 466 or later, spec: {version: 434, trino: {results: {}}}}
+- {field: "spec.networkPolicy.clients[0].pods", says: podSelector, spec: {networkPolicy: {clients: [{pods: {}}]}}}
+- {admission: true, field: spec, says: "engine: Druid", spec: {druid: {deepStorage: {volume: {size: 1Gi}}}}}
+- {admission: true, field: spec, says: druid.deepStorage is required, spec: {engine: Druid}}
+# These are merged over examples/druid.yaml.
+- {example: druid, admission: true, field: spec, says: Task or None, spec: {retry: {policy: Query}}}
+- {example: druid, admission: true, field: spec, says: remove retry.attempts, spec: {retry: {attempts: 5}}}
+- {example: druid, admission: true, field: spec, says: exchange.hadoop, spec: {exchange: {s3: null, hadoop: {configMap: a, paths: [/a]}}}}
+- {example: druid, field: spec.druid.deepStorage.s3.region, says: one client, spec: {druid: {deepStorage: {s3: {region: us-east-2}}}}}
+- {example: druid, field: spec.workers.resources, says: from 1536Mi, spec: {workers: {resources: {limits: {memory: 1Gi}}}}}
+- {example: druid, field: spec.workers.resources, says: at least 5Gi, spec: {workers: {resources: {limits: {ephemeral-storage: 2Gi}}}}}
+- {example: druid, field: spec.workers.properties.druid.worker.capacity, says: from 1 to 3, spec: {workers: {properties: {druid.worker.capacity: 8}}}}
+- example: druid
+  field: spec.properties.druid.msq.intermediate.storage.cleaner.enabled
+  says: spec.cleaner
+  spec: {properties: {druid.msq.intermediate.storage.cleaner.enabled: true}}
+- {example: druid, field: spec.druid.context.faultTolerance, says: spec.retry.policy, spec: {druid: {context: {faultTolerance: false}}}}

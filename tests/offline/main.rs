@@ -1,6 +1,9 @@
 //! Tests that need no cluster and no root. They talk only to loopback.
 
+mod druid;
+mod import;
 mod model;
+mod parsers;
 mod render;
 mod sweep_command;
 

@@ -14,7 +14,7 @@ use axum::{Router, extract::Request, http::StatusCode};
 use futures::{StreamExt, stream, stream::BoxStream};
 use jiff::{SignedDuration, Timestamp};
 use querycluster::{
-    engine::{Doubt, Sighting, Verdict, Witness, environment, trino},
+    engine::{Doubt, Sighting, Stopped, Verdict, Witness, environment, http, trino},
     storage::{Creation, Entry, Error, Kind, Marker, Refusal, Result, Store},
     sweep::{Ownership, Root, Sweep},
 };
@@ -184,13 +184,20 @@ impl Store for Shared {
 struct Lookup {
     world: Shared,
     addresses: Vec<url::Url>,
-    client: trino::Client,
+    client: http::Client,
 }
 
 #[async_trait]
 impl Witness for Lookup {
     fn query_of<'a>(&self, key: &'a str) -> Option<&'a str> {
-        trino::Stopped { grounds: "", valid_until: None, quiet_for: SignedDuration::ZERO }.query_of(key)
+        Stopped {
+            engine: None,
+            results_ttl: Default::default(),
+            grounds: "",
+            valid_until: None,
+            quiet_for: SignedDuration::ZERO,
+        }
+        .query_of(key)
     }
 
     async fn judge(
@@ -250,7 +257,7 @@ async fn run(seed: u64) -> usize {
         );
     }
     let witness =
-        Lookup { world: shared.clone(), addresses, client: trino::Client::new(Duration::from_secs(30), None).unwrap() };
+        Lookup { world: shared.clone(), addresses, client: http::Client::new(Duration::from_secs(30), None).unwrap() };
     let roots = [Root { url: format!("s3://bucket/{UID}").parse().unwrap(), store: Box::new(shared.clone()) }];
     let sweep = Sweep {
         roots: &roots,

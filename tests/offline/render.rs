@@ -1,30 +1,30 @@
 use std::collections::BTreeMap;
 
+use json_patch::merge;
 use serde_json::{Value, json};
 
 use crate::{querycluster, text};
 
-fn merge(base: &mut Value, patch: &Value) {
-    match patch.as_object() {
-        Some(fields) => fields.iter().for_each(|(name, field)| merge(&mut base[name], field)),
-        None => *base = patch.clone(),
-    }
+fn manifest(spec: &Value) -> String {
+    over("s3", spec)
 }
 
-fn manifest(spec: &Value) -> String {
-    let mut manifest: Value = serde_saphyr::from_str(include_str!("../../examples/s3.yaml")).unwrap();
+/// An example, with `spec` merged over it.
+pub fn over(example: &str, spec: &Value) -> String {
+    let mut manifest: Value =
+        serde_saphyr::from_str(&std::fs::read_to_string(format!("examples/{example}.yaml")).unwrap()).unwrap();
     merge(&mut manifest["spec"], spec);
     manifest.to_string()
 }
 
-fn render(input: &str) -> String {
+pub fn render(input: &str) -> String {
     let output = querycluster(&["render", "-f", "-"], input);
     assert!(output.status.success(), "{}", text(&output.stderr));
     text(&output.stdout).into()
 }
 
 /// The config files of each pool.
-fn files(input: &str) -> BTreeMap<String, BTreeMap<String, String>> {
+pub fn files(input: &str) -> BTreeMap<String, BTreeMap<String, String>> {
     let children: Vec<Value> = serde_saphyr::from_multiple(&render(input)).unwrap();
     let pool = |map: &Value| map["metadata"]["labels"]["querycluster.dev/pool"].as_str().unwrap().to_owned();
     children
@@ -42,6 +42,7 @@ fn children_of_the_first_example() {
 #[test]
 fn exchange_config_of_every_example() {
     let mut examples: Vec<_> = std::fs::read_dir("examples").unwrap().map(|entry| entry.unwrap().path()).collect();
+    examples.retain(|path| path.is_file() && !path.to_string_lossy().contains("druid"));
     examples.sort();
     let config = |path: &std::path::PathBuf| {
         format!(
@@ -72,7 +73,8 @@ fn manifests_in_the_docs_are_valid() {
             if block.contains("kind: QueryCluster") {
                 render(block);
             } else if block.starts_with("spec:") {
-                render(&manifest(&serde_saphyr::from_str::<Value>(block).unwrap()["spec"]));
+                let example = if block.contains("druid") { "druid" } else { "s3" };
+                render(&over(example, &serde_saphyr::from_str::<Value>(block).unwrap()["spec"]));
             } else {
                 continue;
             }
@@ -112,14 +114,21 @@ fn later_layers_win() {
     for line in ["a=2", "b=3", "query.max-memory-per-node=1GB", "memory.heap-headroom-per-node=614MB"] {
         assert!(config.lines().any(|found| found == line), "{line} in {config}");
     }
-    assert!(!jvm.contains("-XX:-UseBASE64") && !jvm.contains("UseG1GC") && !jvm.contains("-Xmx"), "{jvm}");
+    assert!(
+        !jvm.contains("-XX:-UseBASE64")
+            && !jvm.contains("UseG1GC")
+            && jvm.matches("-Xmx").eq(["-Xmx"])
+            && jvm.contains("-Xmx2048M"),
+        "{jvm}"
+    );
     assert!(files["coordinator"]["jvm.config"].contains("-XX:-UseBASE64Intrinsics"));
 }
 
 #[test]
 fn a_mistake_is_named_with_its_remedy() {
     for case in serde_saphyr::from_str::<Vec<Value>>(include_str!("invalid.yaml")).unwrap() {
-        let output = querycluster(&["render", "-f", "-"], &manifest(&case["spec"]));
+        let output =
+            querycluster(&["render", "-f", "-"], &over(case["example"].as_str().unwrap_or("s3"), &case["spec"]));
         let (error, [field, says]) = (text(&output.stderr), ["field", "says"].map(|key| case[key].as_str().unwrap()));
         assert!(error.contains(&format!("analytics: {field}")) && error.contains(says), "{case}\n{error}");
         assert_eq!((output.status.code(), text(&output.stdout)), (Some(1), ""));
@@ -130,4 +139,14 @@ fn a_mistake_is_named_with_its_remedy() {
 fn a_file_with_no_cluster_is_an_error() {
     let output = querycluster(&["render", "-f", "-"], "kind: ConfigMap\n");
     assert!(!output.status.success() && text(&output.stderr).contains("found no QueryCluster"));
+}
+
+#[test]
+fn the_production_example_keeps_logins_on_the_coordinator() {
+    let files = files(include_str!("../../examples/production.yaml"));
+    let show = |pool: &str| {
+        let own = files[pool].iter().filter(|(name, _)| !["jvm.config", "node.properties"].contains(&name.as_str()));
+        own.map(|(name, content)| format!("# {pool} {name}\n{content}\n")).collect::<String>()
+    };
+    insta::assert_snapshot!(show("coordinator") + &show("worker"));
 }

@@ -127,7 +127,7 @@ fn a_coordinator_that_cannot_know_proves_nothing() {
     for (info, refusal) in [
         (json!({"starting": true}), "still starting"),
         (json!({"coordinator": false}), "is a worker"),
-        (json!({"starting": null}), "as Trino"),
+        (json!({"starting": null}), "as the engine"),
     ] {
         let fixture = Fixture::new(info);
         let dead = fixture.plant(GONE, 1, 90);

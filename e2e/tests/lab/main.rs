@@ -7,6 +7,7 @@ mod api {
     mod deletion;
     mod roots;
     mod storage;
+    mod surroundings;
 }
 /// Every backend, through the command line.
 mod stores {
@@ -22,6 +23,18 @@ mod engine {
     mod rollout;
     mod safety;
     mod scale;
+}
+mod delivery;
+/// Druid, on real PostgreSQL and ZooKeeper.
+mod druid;
+mod production;
+/// The operator itself, on API servers of its own.
+mod operator {
+    mod faults;
+    mod isolation;
+    mod life;
+    mod replicas;
+    mod rights;
 }
 /// The soak. Tests start in the order of their names, so the others run beside it.
 mod endurance;

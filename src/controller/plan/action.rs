@@ -21,7 +21,7 @@ pub struct Plan {
     pub cluster_actions: Vec<Action>,
     pub cleaner_actions: Vec<Action>,
     /// Apart from both, since a class that cannot grow refuses it every time.
-    pub claim_growth: Option<Action>,
+    pub claim_growth: Vec<Action>,
     /// When to plan again, if nothing changes before then.
     pub wake: Option<Timestamp>,
     /// Whether to remove the finalizer.
@@ -111,7 +111,7 @@ impl Plan {
             status,
             cluster_actions: Vec::new(),
             cleaner_actions: Vec::new(),
-            claim_growth: None,
+            claim_growth: Vec::new(),
             wake: None,
             release: false,
             overdue: false,
@@ -137,10 +137,8 @@ impl Plan {
 
     /// The cluster is not ready. It has stalled if only an edit of the spec can help.
     pub fn fail(&mut self, finding: Finding) {
-        self.conclude(
-            if finding.reason == Reason::InvalidSpec { ConditionType::Stalled } else { ConditionType::Reconciling },
-            &finding,
-        );
+        let has_stalled = matches!(finding.reason, Reason::InvalidSpec | Reason::ConfigRefused);
+        self.conclude(if has_stalled { ConditionType::Stalled } else { ConditionType::Reconciling }, &finding);
     }
 
     pub(super) fn notify(&mut self, warning: bool, reason: &str, message: String) {
@@ -168,17 +166,20 @@ impl Plan {
         self.release = true;
     }
 
-    /// What has happened, and any news in the Ready condition.
+    /// What has happened, and any news in the Ready condition or the warnings.
     pub fn notices(&self) -> Vec<Notice> {
         let reason = |status: &Status| status.condition(ConditionType::Ready).map(|ready| ready.reason.clone());
         let ready =
             self.status.condition(ConditionType::Ready).filter(|_| reason(&self.before) != reason(&self.status));
         let news = ready.and_then(|ready| {
-            let is_one_of = |reasons: &[Reason]| reasons.iter().any(|reason| format!("{reason:?}") == ready.reason);
+            let is_one_of = |reasons: &[Reason]| reasons.iter().any(|reason| ready.is(*reason));
             let routine = is_one_of(&[Reason::Starting, Reason::Provisioning, Reason::Stopping, Reason::Deleting]);
             let warning = !is_one_of(&[Reason::Running, Reason::Stopped, Reason::Paused, Reason::RolloutHeld]);
             (!routine).then(|| Notice { warning, reason: ready.reason.clone(), message: ready.message.clone() })
         });
-        self.notices.iter().cloned().chain(news).collect()
+        let warnings = self.status.warnings.iter().filter(|warning| !self.before.warnings.contains(warning));
+        let warnings =
+            warnings.map(|warning| Notice { warning: true, reason: "Limited".into(), message: warning.clone() });
+        self.notices.iter().cloned().chain(news).chain(warnings).collect()
     }
 }

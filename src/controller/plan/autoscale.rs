@@ -13,7 +13,7 @@ use crate::{
 pub(super) fn replicas(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan) -> Vec<i32> {
     let Situation { stored, cluster, observed, now, .. } = *situation;
     let mut replicas: Vec<_> =
-        cluster.pools().map(|pool| if cluster.spec.stopped { 0 } else { pool.replicas }).collect();
+        cluster.pools.iter().map(|pool| if cluster.spec.stopped { 0 } else { pool.replicas }).collect();
     plan.status.autoscaling =
         cluster.spec.workers.autoscaling.as_ref().filter(|_| !cluster.spec.stopped).map(|settings| {
             // Turning the autoscaler on starts from the workers that there are.

@@ -12,9 +12,9 @@ use super::{
 use crate::{
     api::{
         Role, Store, request,
-        status::{CleanerStatus, ConditionType, Finding, Outcome, Reason, Sweep},
+        status::{CleanerStatus, ConditionType, Finding, Reason, Sweep},
     },
-    engine::trino::PORT,
+    engine,
     resources::job::{self, Order, Proof, Task},
     sweep::Summary,
 };
@@ -78,7 +78,8 @@ pub(super) fn collect(situation: &Situation, plan: &mut Plan) -> Collected {
     let jobs = || observed.jobs.iter().filter_map(|job| Some((job, job.order.as_ref()?)));
     for (job, order) in jobs().filter(|(job, order)| order.number <= recorded && !job.live.is_going()) {
         // Even a pod that has ended keeps its claim from being deleted.
-        let holds_claim = !matches!(order.task, Task::Sweep { .. }) || observed.is_a_claim_going();
+        let holds_claim =
+            !matches!(order.task, Task::Sweep { .. } | Task::DryRun { .. }) || observed.is_a_claim_going();
         let held_by_sidecar =
             job.live.job_ending().is_none() && job.result.as_ref().is_some_and(|(time, _)| now > *time + START_LIMIT);
         if job.result.is_none() || order.number <= recorded - HISTORY || holds_claim || held_by_sidecar {
@@ -121,6 +122,11 @@ pub(super) fn collect(situation: &Situation, plan: &mut Plan) -> Collected {
     plan.status.cleaner.total_freed += summary.files.unwrap_or_default().deleted;
     match &order.task {
         Task::Sweep { slot, request } => record_sweep(situation, job, (*slot, request), time, summary, plan),
+        Task::DryRun { request } => {
+            let Summary { files, error, .. } = summary;
+            plan.status.cleaner.last_dry_run = Some(Sweep { job: job.live.name().into(), time, files, error });
+            plan.status.cleaner.last_dry_run_request = Some(request.clone());
+        }
         Task::Retire { root, last } => retire::record(situation, root, *last, &summary, plan),
         Task::Remove { uid } => retire::record_removal(uid, &summary, plan),
     }
@@ -190,8 +196,13 @@ fn start_next(situation: &Situation, plan: &mut Plan) -> Option<Finding> {
     let request = stored.request(request::SWEEP).cloned();
     let requested = request.is_some() && request != plan.status.cleaner.last_request;
     let due = requested || next_sweep(situation, &plan.status.cleaner).is_some_and(|next| next <= now);
+    let dry_run =
+        stored.request(request::DRY_RUN).filter(|new| Some(*new) != plan.status.cleaner.last_dry_run_request.as_ref());
     let (task, store, urls) = match &cluster.store {
         Some(store) if let Some(removal) = retire::removal(situation, store, plan) => removal,
+        Some(store) if let Some(request) = dry_run => {
+            (Task::DryRun { request: request.clone() }, store, store.roots(&cluster.id.uid))
+        }
         Some(store) if due => {
             (Task::Sweep { slot: cluster.schedule.latest(now), request }, store, store.roots(&cluster.id.uid))
         }
@@ -220,8 +231,9 @@ pub(super) fn proof(situation: &Situation) -> Option<Proof> {
     }
     observed.coordinator()?;
     let coordinators = observed.engine_pods().filter(|pod| pod.role == Some(Role::Coordinator));
+    let port = engine::driver(cluster.spec.engine).coordinator_port();
     let addresses =
-        coordinators.map(|pod| pod.process.as_ref().and(pod.address).map(|address| SocketAddr::new(address, PORT)));
+        coordinators.map(|pod| pod.process.as_ref().and(pod.address).map(|address| SocketAddr::new(address, port)));
     addresses.collect::<Option<_>>().map(Proof::Coordinators)
 }
 
@@ -254,21 +266,14 @@ fn verdict(status: &CleanerStatus) -> (Option<bool>, Finding) {
     let Some(Sweep { job, files, error, .. }) = &status.last_sweep else {
         return (None, Reason::NotSweptYet.with("no sweep has run yet"));
     };
-    let Outcome { deleted, dead, live, young, foreign, unknown } = files.unwrap_or_default();
-    let kept = format!(
-        "kept {} live, {} young, {} foreign and {} unknown",
-        live.files, young.files, foreign.files, unknown.files
-    );
-    match error {
-        Some(error) => (Some(false), Reason::SweepFailed.with(format!("{error}. The sweep is retried"))),
-        None if files.is_none() => (None, Reason::Swept.with(format!("Job {job} succeeded, but its report is lost"))),
-        None if dead.files > 0 => (
-            Some(false),
-            Reason::DryRun.with(format!("Job {job} would have deleted {dead}, but for spec.cleaner.dryRun; it {kept}")),
-        ),
-        None => (
-            (unknown.files == 0).then_some(true),
-            Reason::Swept.with(format!("Job {job} deleted {deleted}, and {kept}")),
-        ),
+    match (error, files) {
+        (Some(error), _) => (Some(false), Reason::SweepFailed.with(format!("{error}. The sweep is retried"))),
+        (None, None) => (None, Reason::Swept.with(format!("Job {job} succeeded, but its report is lost"))),
+        (None, Some(files)) if files.dead.files > 0 => {
+            (Some(false), Reason::DryRun.with(format!("spec.cleaner.dryRun is set: Job {job} {files}")))
+        }
+        (None, Some(files)) => {
+            ((files.unknown.files == 0).then_some(true), Reason::Swept.with(format!("Job {job} {files}")))
+        }
     }
 }

@@ -10,7 +10,10 @@ use super::{
 };
 use crate::{
     api::status::Reason,
-    resources::job::{self, Task},
+    resources::{
+        Kind,
+        job::{self, Task},
+    },
 };
 
 /// How long deletion may wait for anything but a sweep that is running.
@@ -43,7 +46,9 @@ pub fn deletion(situation: &Situation) -> Plan {
         plan.give_up(&format!("deletion was still waiting for {waiting_for} after 15 minutes"));
         // These have no owner to take them along.
         plan.cleaner_actions.retain(|action| matches!(action, Action::Delete(_)));
-        plan.cleaner_actions.extend(last_jobs.iter().map(|job| Action::Delete((&job.live).into())));
+        let accounts = observed.children.iter().filter(|live| live.kind == Kind::ServiceAccount);
+        let ownerless = last_jobs.iter().map(|job| &job.live).chain(accounts);
+        plan.cleaner_actions.extend(ownerless.map(|live| Action::Delete(live.into())));
     } else if now < deadline {
         plan.wake_at(deadline);
     }

@@ -1,6 +1,6 @@
 //! Ready, and the counts of workers.
 
-use super::{super::views::Live, Action, Guard, Plan, Situation};
+use super::{super::views::Live, Action, COUNT, Guard, Plan, Situation};
 use crate::{
     api::{
         Role,
@@ -22,12 +22,19 @@ pub(super) fn report(
     let count = |workload: &Workload, field| {
         observed.child(Kind::Deployment, &workload.name).map_or(0, |live| live.count(field))
     };
-    let workers = &blueprint.workloads[1..];
-    let ready: i32 = workers.iter().map(|workload| count(workload, "readyReplicas")).sum();
-    plan.status.workers = Some(format!("{ready}/{}", replicas[1..].iter().sum::<i32>()));
-    plan.status.replicas = count(&workers[0], "replicas");
-    let selector = labels::of_pool(cluster, &workers[0].pool).into_iter().map(|(key, value)| format!("{key}={value}"));
+    let workers = blueprint.workloads.iter().zip(replicas).filter(|(workload, _)| workload.pool.role == Role::Worker);
+    let (ready, wanted) = workers.fold((0, 0), |(ready, wanted), (workload, replicas)| {
+        (ready + count(workload, "readyReplicas"), wanted + replicas)
+    });
+    plan.status.workers = Some(format!("{ready}/{wanted}"));
+    plan.status.replicas = count(&blueprint.workloads[1], "replicas");
+    let selector = labels::of_pool(cluster, &cluster.pools[1]).into_iter().map(|(key, value)| format!("{key}={value}"));
     plan.status.selector = Some(selector.collect::<Vec<_>>().join(","));
+
+    plan.status.queries = observed.load.map(|load| load.unfinished as i64);
+    if observed.coordinator().is_some() {
+        plan.wake_at(situation.now + COUNT);
+    }
 
     if cluster.spec.stopped {
         return match Guard::is_engine_gone(observed.deployments(), &observed.pods) {
@@ -40,14 +47,10 @@ pub(super) fn report(
         fault => (None, fault),
     };
     let missing = || observed.missing(blueprint.references()).map(|missing| Reason::ReferenceMissing.with(missing));
-    let unready = blueprint
-        .workloads
-        .iter()
-        .zip(replicas)
-        .find_map(|(workload, replicas)| unready(situation, workload, *replicas, plan));
+    let workloads = blueprint.workloads.iter().zip(replicas);
+    let unready = workloads.filter_map(|(workload, replicas)| unready(situation, workload, *replicas, plan));
     // Faults first, since they are what a person can act on.
-    let (starting, failing): (Vec<_>, Vec<_>) =
-        unready.into_iter().partition(|finding| finding.reason == Reason::Starting);
+    let (starting, failing): (Vec<_>, Vec<_>) = unready.partition(|finding| finding.reason == Reason::Starting);
     match storage.or(held).or_else(missing).into_iter().chain(failing).chain(checking).chain(starting).next() {
         Some(finding) => plan.fail(finding),
         None => plan.conclude(
@@ -77,16 +80,22 @@ fn unready(situation: &Situation, workload: &Workload, replicas: i32, plan: &Pla
         }
         None => !applying && live.is_rolled_out() && live.replicas() == replicas,
     };
-    let serves = workload.pool.role == Role::Worker || observed.coordinator().is_some();
-    if serves && live.is_some_and(|live| is_current(live) && live.count("readyReplicas") >= needed) {
+    let has_version = |live: &Live| live.annotation(labels::VERSION) == cluster.spec.version.text();
+    let serves = workload.pool.role != Role::Coordinator || observed.coordinator().is_some();
+    if serves && live.is_some_and(|live| is_current(live) && has_version(live) && live.count("readyReplicas") >= needed)
+    {
         return None;
     }
     let pods = observed.engine_pods().filter(|pod| pod.config == workload.config.name() && !pod.going);
-    let broken = pods.filter_map(|pod| Some(format!("pod {} {}", pod.name, pod.problem.as_ref()?))).next();
+    let broken = pods.filter_map(|pod| {
+        let reason = if pod.refused_config { Reason::ConfigRefused } else { Reason::PodFailing };
+        Some(reason.with(format!("pod {} {}", pod.name, pod.problem.as_ref()?)))
+    });
     let refused =
         live.and_then(|live| live.condition("ReplicaFailure", "True")).and_then(|failure| failure["message"].as_str());
-    Some(match broken.or(refused.map(|why| format!("Deployment {name} cannot make its pods: {why}"))) {
-        Some(problem) => Reason::PodFailing.with(problem),
+    let refused = refused.map(|why| Reason::PodFailing.with(format!("Deployment {name} cannot make its pods: {why}")));
+    Some(match broken.chain(refused).next() {
+        Some(finding) => finding,
         None if !Guard::is_free_of_unattended_sweeps(&observed.jobs, &observed.pods)
             && observed.coordinator().is_none() =>
         {

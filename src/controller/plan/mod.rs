@@ -12,6 +12,7 @@ mod rollout;
 mod storage;
 #[cfg(test)]
 mod tests;
+mod upgrade;
 mod workloads;
 
 pub use action::{Action, Guard, Notice, Plan, Target};
@@ -25,12 +26,14 @@ use crate::{
         Cluster, Invalid,
         status::{ConditionType, Reason},
     },
-    engine::{pod::internal_secret, trino},
+    engine::{self, pod::internal_secret},
     resources::{self, Blueprint, Kind, job::Jobs},
 };
 
 /// How often a coordinator is asked for its load, while something depends on it.
 const POLL: SignedDuration = SignedDuration::from_secs(2);
+/// How often otherwise, for status alone.
+pub const COUNT: SignedDuration = SignedDuration::from_mins(1);
 /// How often to look again at something that no watch reports.
 const RECHECK: SignedDuration = SignedDuration::from_secs(15);
 
@@ -58,9 +61,12 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
     let spared = rollout::spare_coordinator(blueprint, observed);
     let blueprint = spared.as_ref().unwrap_or(blueprint);
     let mut plan = Plan::unchanged(stored, now);
+    let driver = engine::driver(cluster.spec.engine);
+    plan.status.engine = Some(format!("{:?}", cluster.spec.engine));
     plan.status.endpoint = Some(resources::endpoint(cluster));
+    plan.status.last_restart_request.clone_from(&observed.inputs.restart);
     let all_recorded = retire::record_roots(situation, &mut plan);
-    let storage = storage::claim(situation, &mut plan);
+    let storage = storage::claims(situation, blueprint, &mut plan);
 
     let name = internal_secret(&cluster.id.name);
     let secret = observed.found(Kind::Secret, &name);
@@ -69,7 +75,7 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
         return plan;
     }
     if secret.is_none() {
-        plan.cluster_actions.push(Action::Create(resources::secret(cluster, trino::new_secret())));
+        plan.cluster_actions.push(Action::Create(resources::secret(cluster, driver.new_secret())));
     }
     // No pod may write to a root before it is in status, from where nothing can lose it.
     if secret.is_none() || !all_recorded {
@@ -83,18 +89,18 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
 
     let replicas = autoscale::replicas(situation, blueprint, &mut plan);
     let held = rollout::hold(situation, blueprint, &mut plan);
+    plan.status.warnings = driver.warnings(cluster);
     workloads::converge(situation, blueprint, &replicas, held.is_some(), &mut plan);
     cleaner::plan(situation, storage_ready, &mut plan);
     health::report(situation, blueprint, &replicas, (!storage_ready).then_some(storage), held, &mut plan);
     plan
 }
 
-/// Whether the plan will ask how many queries there are.
+/// Whether the plan will act on the number of queries.
 pub fn needs_load(blueprint: &Blueprint, observed: &Observed) -> bool {
     let spec = &blueprint.cluster.spec;
-    let restarts = || {
-        rollout::restarts_coordinator(blueprint, observed) && rollout::spare_coordinator(blueprint, observed).is_none()
-    };
+    let restarts =
+        || rollout::endangers_queries(blueprint, observed) && rollout::spare_coordinator(blueprint, observed).is_none();
     !spec.stopped && (spec.workers.autoscaling.is_some() || restarts())
 }
 

@@ -21,6 +21,8 @@ pub struct Observed {
     pub load: Option<Load>,
     /// The UIDs of other clusters that spool in the same folder.
     pub neighbours: Vec<String>,
+    /// Kinds whose CRD is not installed.
+    pub unserved: Vec<Kind>,
     /// Whether the operator is under its cap on Jobs of each kind.
     pub may_provision: bool,
     pub may_sweep: bool,

@@ -147,6 +147,9 @@ pub(super) fn record(situation: &Situation, id: &str, last: bool, summary: &Summ
         error => {
             let pause = if error.is_some() {
                 backoff(attempts, 5, 3600)
+            } else if files.live.files > 0 {
+                // Results wait out their time to live.
+                jiff::SignedDuration::from_mins(15)
             } else {
                 situation.cluster.spec.cleaner.min_age.0.max(backoff(1, 15, 15))
             };

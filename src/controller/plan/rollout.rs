@@ -9,22 +9,24 @@ use crate::{
     resources::{Blueprint, Kind, labels},
 };
 
-pub(super) fn restarts_coordinator(blueprint: &Blueprint, observed: &Observed) -> bool {
-    let coordinator = &blueprint.workloads[0];
-    let live = observed.child(Kind::Deployment, &coordinator.name);
-    live.is_some_and(|live| {
-        live.annotation(labels::REVISION) != coordinator.revision(&blueprint.cluster, &observed.inputs)
+/// Whether the blueprint restarts the coordinator, or another role that running queries rest on.
+pub(super) fn endangers_queries(blueprint: &Blueprint, observed: &Observed) -> bool {
+    blueprint.workloads.iter().filter(|workload| workload.pool.role.holds_queries()).any(|workload| {
+        let live = observed.child(Kind::Deployment, &workload.name);
+        live.is_some_and(|live| {
+            live.annotation(labels::REVISION) != workload.revision(&blueprint.cluster, &observed.inputs)
+        })
     })
 }
 
 /// The coordinator plans tasks for the workers' size. If that is all that would restart it, it
 /// keeps its old figure, so that a change for workers alone fails no query.
 pub(super) fn spare_coordinator(blueprint: &Blueprint, observed: &Observed) -> Option<Blueprint> {
-    observed.coordinator().filter(|_| restarts_coordinator(blueprint, observed))?;
+    observed.coordinator().filter(|_| endangers_queries(blueprint, observed))?;
     let heap =
         observed.child(Kind::Deployment, &blueprint.workloads[0].name)?.annotation(labels::WORKER_HEAP).parse().ok()?;
     let spared = Blueprint::new(Cluster { assumed_worker_heap: Some(heap), ..blueprint.cluster.clone() }).ok()?;
-    (!restarts_coordinator(&spared, observed)).then_some(spared)
+    (!endangers_queries(&spared, observed)).then_some(spared)
 }
 
 /// Why the running pods must stay as they are, if they must.
@@ -37,7 +39,7 @@ pub(super) fn hold(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan
         return Some(Reason::ReferenceMissing.with(format!("{missing}. Until then the running pods stay as they are")));
     }
     let request = stored.request(request::ROLL_NOW);
-    if !restarts_coordinator(blueprint, observed) {
+    if !endangers_queries(blueprint, observed) {
         plan.status.rollout = None;
         plan.status.last_roll_request = request.cloned();
         return None;
@@ -56,7 +58,7 @@ pub(super) fn hold(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan
     plan.status.rollout = Some(HeldRollout { since, until });
     plan.wake_at(until.min(now + POLL));
     Some(Reason::RolloutHeld.with(format!(
-        "a change restarts the coordinator, and waits for {waits_for}, until {until}; to go now, give the annotation {} a new value",
+        "a change that would fail queries waits for {waits_for}, until {until}; to go now, give the annotation {} a new value",
         request::ROLL_NOW
     )))
 }

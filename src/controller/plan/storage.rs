@@ -8,15 +8,20 @@ use super::{
 };
 use crate::{
     api::{
-        Store, parse_quantity,
+        Store, WantedClaim, parse_quantity,
         status::{Finding, Reason, StorageCheck},
     },
-    resources::{self, Kind, job, job::Task, labels},
+    resources::{self, Blueprint, Kind, job, job::Task, labels},
 };
 
-/// Creates or grows the claim, and says what is wrong with it, if anything is.
-pub(super) fn claim(situation: &Situation, plan: &mut Plan) -> Option<Finding> {
-    let wanted = resources::claim(situation.cluster)?;
+/// Creates or grows each claim, and says what is wrong with the first that has a fault.
+pub(super) fn claims(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan) -> Option<Finding> {
+    let findings: Vec<_> = blueprint.claims().filter_map(|wanted| claim(situation, &wanted, plan)).collect();
+    findings.into_iter().next()
+}
+
+fn claim(situation: &Situation, settings: &WantedClaim, plan: &mut Plan) -> Option<Finding> {
+    let (wanted, place) = (resources::claim(situation.cluster, settings), &settings.field);
     let name = wanted.name().to_owned();
     let Some(live) = situation.observed.found(wanted.kind, &name).map(|found| &found.object) else {
         plan.cluster_actions.push(Action::Create(wanted));
@@ -26,18 +31,19 @@ pub(super) fn claim(situation: &Situation, plan: &mut Plan) -> Option<Finding> {
     if live.label(labels::MANAGED_BY.0) != labels::MANAGED_BY.1
         || live.label(labels::INSTANCE) != situation.cluster.id.name
     {
-        let taken = Error::NameTaken(wanted.kind, name);
-        return Some(Reason::NameTaken.with(format!("{taken}; to spool on it, set spec.exchange.volume.claimName")));
+        let remedy =
+            if place.ends_with(".volume") { format!("; to use it, set {place}.claimName") } else { String::new() };
+        return Some(Reason::NameTaken.with(format!("{}{remedy}", Error::NameTaken(wanted.kind, name))));
     }
     let (has, wants) = (&live.body["spec"], &wanted.body["spec"]);
     let size = |spec: &serde_json::Value| spec["resources"]["requests"]["storage"].as_str().and_then(parse_quantity);
     if size(wants) > size(has) && live.body["status"]["phase"] == "Bound" {
-        plan.claim_growth = Some(Action::Patch(live.into(), json!({"resources": wants["resources"]})));
+        plan.claim_growth.push(Action::Patch(live.into(), json!({"resources": wants["resources"]})));
     }
     let differs = |field: &&str| !wants[*field].is_null() && wants[*field] != has[*field];
     let field = ["accessModes", "storageClassName"].into_iter().find(differs)?;
     Some(Reason::ClaimMismatch.with(format!(
-        "the claim {name} has the {field} {}, which cannot change; put that in spec.exchange.volume, or stop the cluster and delete the claim",
+        "the claim {name} has the {field} {}, which cannot change; put that in {place}, or stop the cluster and delete the claim",
         has[field]
     )))
 }
@@ -46,7 +52,8 @@ pub(super) fn claim(situation: &Situation, plan: &mut Plan) -> Option<Finding> {
 pub(super) fn provision(situation: &Situation, plan: &mut Plan) -> Finding {
     let Situation { cluster, observed, now, .. } = *situation;
     let jobs = situation.jobs();
-    let settings = cluster.store.as_ref().map(|store| jobs.provision_settings(store)).unwrap_or_default();
+    let places = job::provisioned(cluster);
+    let settings = if places.is_empty() { String::new() } else { jobs.provision_settings() };
     let name = jobs.provision_name(&settings);
     let mut check = plan
         .status
@@ -64,8 +71,8 @@ pub(super) fn provision(situation: &Situation, plan: &mut Plan) -> Finding {
     plan.cleaner_actions.extend(spent.map(|job| Action::Delete((&job.live).into())));
     let current = provisioners().find(|job| !is_spent(job));
 
-    let Some(store) = &cluster.store else { return Reason::NoExchange.with("the cluster has no exchange") };
-    let missing = observed.missing(job::references(cluster, store));
+    let Some(first) = places.first() else { return Reason::NoExchange.with("the cluster has no exchange") };
+    let missing = observed.missing(job::provision_references(cluster));
     let mut finding = None;
     match current {
         _ if missing.is_some() => finding = missing.map(|missing| Reason::ReferenceMissing.with(missing)),
@@ -75,42 +82,49 @@ pub(super) fn provision(situation: &Situation, plan: &mut Plan) -> Finding {
             check.failures = if check.passed { 0 } else { check.failures + 1 };
             check.retry_time = (!check.passed).then(|| now + backoff(check.failures, 5, 120));
         }
-        Some(job) => finding = waiting_for(situation, store, job, plan),
+        Some(job) => finding = waiting_for(situation, job, plan),
         None if check.retry_time.is_some_and(|retry| now < retry) => {}
-        None if provisioners().next().is_some() || is_being_retired(situation, store) => {}
-        None if observed.may_provision => {
-            plan.cleaner_actions.push(Action::Create(jobs.provision(store, &check.settings)))
-        }
+        None if provisioners().next().is_some() || is_being_retired(situation) => {}
+        None if observed.may_provision => plan.cleaner_actions.push(Action::Create(jobs.provision(&check.settings))),
         None => plan.wake_at(now + RECHECK.mul_f64(0.2 + spread(&cluster.id.uid))),
     }
     check.retry_time.filter(|retry| *retry > now).into_iter().for_each(|retry| plan.wake_at(retry));
 
-    let roots = store.roots(&cluster.id.uid);
+    let roots: Vec<_> = places.iter().map(|(url, _)| &**url).collect();
     let finding = finding.unwrap_or_else(|| match &check.error {
         _ if check.passed => {
             Reason::Provisioned.with(format!("wrote, listed and deleted a file in {}", roots.join(" and ")))
         }
-        Some(error) => Reason::ProvisioningFailed.with(format!("{}: {error}. The check is retried", store.field())),
+        Some(error) => {
+            let (_, field) = places.iter().find(|(url, _)| error.contains(url)).unwrap_or(first);
+            Reason::ProvisioningFailed.with(format!("{field}: {error}. The check is retried"))
+        }
         None => Reason::Provisioning.with(format!("checking {}", roots.join(" and "))),
     });
     if check.passed {
-        plan.status.roots.iter_mut().filter(|root| root.store == *store).for_each(|root| root.provisioned = true);
+        plan.status
+            .roots
+            .iter_mut()
+            .filter(|root| Some(&root.store) == cluster.store.as_ref())
+            .for_each(|root| root.provisioned = true);
     }
     plan.status.storage = Some(check);
     finding
 }
 
-fn waiting_for(situation: &Situation, store: &Store, job: &Job, plan: &mut Plan) -> Option<Finding> {
+fn waiting_for(situation: &Situation, job: &Job, plan: &mut Plan) -> Option<Finding> {
     if job.running {
         return None;
     }
     let overdue = situation.age(job) >= POD_OVERDUE;
     plan.wake_at(if overdue { situation.now + 4 * RECHECK } else { job.live.created() + POD_OVERDUE });
-    if let Store::Volume(volume) = store
-        && let Some(claim) =
+    let mut claims = situation.cluster.stores().filter_map(|store| match store {
+        Store::Volume(volume) => {
             situation.observed.found(Kind::PersistentVolumeClaim, &volume.claim(&situation.cluster.id.name))
-        && claim.object.body["status"]["phase"] != "Bound"
-    {
+        }
+        _ => None,
+    });
+    if let Some(claim) = claims.find(|claim| claim.object.body["status"]["phase"] != "Bound") {
         let (name, modes) = (claim.object.name(), &claim.object.body["spec"]["accessModes"]);
         return overdue.then(|| {
             Reason::ClaimPending.with(format!(
@@ -126,7 +140,8 @@ pub(super) fn cannot_start(job: &Job, problem: &str) -> Finding {
 }
 
 /// A root that has come back into use may still have a Job that is about to remove its marker.
-fn is_being_retired(situation: &Situation, store: &Store) -> bool {
+fn is_being_retired(situation: &Situation) -> bool {
+    let Some(store) = &situation.cluster.store else { return false };
     let ids: Vec<_> = store.roots(&situation.cluster.id.uid).iter().map(|url| store.root_id(url)).collect();
     let mut unfinished =
         situation.observed.jobs.iter().filter(|job| job.result.is_none()).filter_map(|job| job.order.as_ref());

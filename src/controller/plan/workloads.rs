@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::{super::views::Live, Action, Guard, Plan, Situation, drift, rollout};
+use super::{super::views::Live, Action, Guard, Plan, RECHECK, Situation, drift, rollout, upgrade};
 use crate::{
     api::Role,
     resources::{self, Blueprint, Kind, Manifest, Replacement, Workload, labels},
@@ -15,17 +15,20 @@ const BUDGET_PATIENCE: SignedDuration = SignedDuration::from_mins(5);
 /// `replicas` has one count for each workload. While `held`, only those counts change.
 pub(super) fn converge(situation: &Situation, blueprint: &Blueprint, replicas: &[i32], held: bool, plan: &mut Plan) {
     let Situation { cluster, observed, .. } = *situation;
-    let mut wanted = Vec::from(resources::services(cluster));
-    wanted.push(resources::budget(cluster, &observed.inputs, is_budget_lifted(situation, plan)));
-    wanted.iter().for_each(|manifest| apply(situation, manifest, plan));
+    let mut wanted = surroundings(situation, blueprint, plan);
+    // The old pods may lack the login that comes with a new way in.
+    let is_new_way_in = |manifest: &&Manifest| match manifest.kind {
+        Kind::Service => observed.child(Kind::Service, manifest.name()).is_some(),
+        kind => matches!(kind, Kind::Ingress | Kind::HTTPRoute),
+    };
+    wanted
+        .iter()
+        .filter(|manifest| !(held && is_new_way_in(manifest)))
+        .for_each(|manifest| apply(situation, manifest, plan));
 
     let workloads = blueprint.workloads.iter().zip(replicas.iter().copied());
     if held {
-        for (workload, replicas) in workloads {
-            let live = observed.child(Kind::Deployment, &workload.name).filter(|live| live.replicas() != replicas);
-            plan.cluster_actions.extend(live.map(|live| Action::Patch(live.into(), json!({"replicas": replicas}))));
-        }
-        return;
+        return workloads.for_each(|(workload, replicas)| scale_only(situation, workload, replicas, plan));
     }
 
     let absent = |workload: &&Workload| observed.child(Kind::ConfigMap, workload.config.name()).is_none();
@@ -41,13 +44,38 @@ pub(super) fn converge(situation: &Situation, blueprint: &Blueprint, replicas: &
         plan.cluster_actions.extend(may_have_swept.then_some(Action::Require(Guard::NoUnattendedSweep)));
     }
     // The coordinator goes last: a pass that is cut short then still knows that all must roll at once.
+    let mut is_whole = true;
     for (workload, replicas) in workloads.rev() {
+        if upgrade::waits(situation, blueprint, workload) {
+            scale_only(situation, workload, replicas, plan);
+            is_whole = false;
+            continue;
+        }
         let deployment =
             workload.deployment(cluster, &observed.inputs, replicas, replacement(situation, blueprint, workload));
         apply(situation, &deployment, plan);
         wanted.extend([deployment, workload.config.clone()]);
     }
-    prune(situation, &wanted, plan);
+    if is_whole {
+        prune(situation, &wanted, plan);
+    }
+}
+
+/// Leaves out what Kubernetes has no CRD for, and says so.
+fn surroundings(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan) -> Vec<Manifest> {
+    let Situation { cluster, observed, now, .. } = *situation;
+    let mut wanted = blueprint.surroundings(&observed.inputs);
+    wanted.push(resources::budget(cluster, &observed.inputs, is_budget_lifted(situation, plan)));
+    for Manifest { kind, .. } in wanted.extract_if(.., |manifest| observed.unserved.contains(&manifest.kind)) {
+        plan.status.warnings.push(format!("no {kind:?} is made until its CRD is installed"));
+        plan.wake_at(now + RECHECK);
+    }
+    wanted
+}
+
+fn scale_only(situation: &Situation, workload: &Workload, replicas: i32, plan: &mut Plan) {
+    let live = situation.observed.child(Kind::Deployment, &workload.name).filter(|live| live.replicas() != replicas);
+    plan.cluster_actions.extend(live.map(|live| Action::Patch(live.into(), json!({"replicas": replicas}))));
 }
 
 fn apply(situation: &Situation, manifest: &Manifest, plan: &mut Plan) {
@@ -62,12 +90,13 @@ fn apply(situation: &Situation, manifest: &Manifest, plan: &mut Plan) {
 
 fn replacement(situation: &Situation, blueprint: &Blueprint, workload: &Workload) -> Replacement {
     let Situation { cluster, observed, .. } = *situation;
-    let Some(live) = observed.child(Kind::Deployment, &workload.name) else { return Replacement::Gradual };
+    let live = observed.child(Kind::Deployment, &workload.name).filter(|_| workload.pool.role == Role::Worker);
+    let Some(live) = live else { return Replacement::Gradual };
     let at_once = if live.annotation(labels::REVISION) == workload.revision(cluster, &observed.inputs) {
         live.body["spec"]["strategy"]["rollingUpdate"]["maxUnavailable"] == Replacement::AtOnce.max_unavailable()
             && !live.is_rolled_out()
     } else {
-        rollout::restarts_coordinator(blueprint, observed)
+        rollout::endangers_queries(blueprint, observed)
     };
     if at_once { Replacement::AtOnce } else { Replacement::Gradual }
 }

@@ -1,14 +1,16 @@
-//! Questions for one coordinator. Every request has a time limit, and follows no redirect.
-
-use std::time::Duration;
+//! Questions for one coordinator.
 
 use jiff::SignedDuration;
-use reqwest::{Certificate, RequestBuilder, Response, StatusCode};
-use serde::{Deserialize, de::DeserializeOwned};
+use reqwest::{Method, RequestBuilder, StatusCode};
+use serde::Deserialize;
 use url::Url;
 
-use super::{parse_release, secret::Signing};
-use crate::engine::{Doubt, Load, Verdict};
+use super::secret::Signing;
+use crate::engine::{
+    Doubt, Load, Verdict,
+    http::{Client, fetch, json, send, text},
+    parse_release,
+};
 
 #[derive(Clone)]
 pub enum Login {
@@ -21,14 +23,9 @@ pub enum Login {
     SharedSecret(String),
 }
 
-#[derive(Clone)]
-pub struct Client {
-    http: reqwest::Client,
-}
-
 /// A coordinator that has shown that it is ours, and has finished starting.
 pub(super) struct Session<'a> {
-    http: &'a reqwest::Client,
+    http: &'a Client,
     pub url: &'a Url,
     login: &'a Login,
     pub info: Info,
@@ -64,26 +61,15 @@ impl Info {
     }
 }
 
-impl Client {
-    /// With no `authorities`, https is not to be used.
-    pub fn new(timeout: Duration, authorities: Option<Vec<Certificate>>) -> Result<Self, reqwest::Error> {
-        let builder =
-            reqwest::Client::builder().timeout(timeout).no_proxy().redirect(reqwest::redirect::Policy::none());
-        let builder = match authorities {
-            Some(extra) => builder.tls_certs_merge(extra),
-            None => builder.tls_certs_only([]),
-        };
-        Ok(Self { http: builder.build()? })
-    }
-
+impl<'a> Session<'a> {
     /// Sends no credentials until the server has passed these checks: pod addresses are reused.
-    pub(super) async fn greet<'a>(
-        &'a self,
+    pub async fn greet(
+        http: &'a Client,
         url: &'a Url,
         login: &'a Login,
         environment: Option<&str>,
-    ) -> Result<Session<'a>, Doubt> {
-        let info: Info = json(url, send(url, self.http.get(at(url, "v1/info"))).await?).await?;
+    ) -> Result<Self, Doubt> {
+        let info: Info = fetch(url, http.request(Method::GET, url, "v1/info")).await?;
         let problem = match environment {
             Some(expected) if info.environment != expected => {
                 format!(
@@ -93,23 +79,18 @@ impl Client {
             }
             _ if !info.coordinator => "is a worker; give the coordinator's address".into(),
             _ if info.starting => "is still starting; try again later".into(),
-            _ => return Ok(Session { http: &self.http, url, login, info }),
+            _ => return Ok(Self { http, url, login, info }),
         };
         Err(Doubt(format!("{url} {problem}")))
     }
 
-    pub async fn load(&self, url: &Url, login: &Login, environment: &str) -> Result<Load, Doubt> {
+    pub async fn load(&self) -> Result<Load, Doubt> {
         const COUNTERS: [&str; 2] = [
             "trino_execution_name_QueryManager_SubmittedQueries",
             "trino_execution_name_QueryManager_CompletedQueries",
         ];
-        let request = self
-            .greet(url, login, Some(environment))
-            .await?
-            .get("metrics")
-            .query(&COUNTERS.map(|name| ("name[]", name)));
-        let metrics =
-            expect_ok(url, send(url, request).await?)?.text().await.map_err(|error| unreachable(url, error))?;
+        let (url, request) = (self.url, self.get("metrics").query(&COUNTERS.map(|name| ("name[]", name))));
+        let metrics = text(url, send(url, request).await?).await?;
         let counter = |name: &str| {
             let mut lines = metrics.lines().filter_map(|line| line.strip_prefix(name));
             lines
@@ -127,11 +108,9 @@ impl Client {
             _ => Err(Doubt(format!("{url} has no counts of queries among its metrics"))),
         }
     }
-}
 
-impl Session<'_> {
     fn get(&self, path: &str) -> RequestBuilder {
-        let request = self.http.get(at(self.url, path));
+        let request = self.http.request(Method::GET, self.url, path);
         match self.login {
             Login::User { name, password: None } => request.header("X-Trino-User", name),
             Login::User { name, password } => request.basic_auth(name, password.as_ref()),
@@ -168,9 +147,6 @@ impl Session<'_> {
             StatusCode::FORBIDDEN => {
                 (Verdict::Unknown(format!("{url} hides it (403), until it leaves the history")), false)
             }
-            StatusCode::UNAUTHORIZED => {
-                return Err(Doubt(format!("{url} refused the login (401); check the user, password or token")));
-            }
             status => (Verdict::Unknown(format!("{url} answered {status}")), false),
         })
     }
@@ -182,31 +158,7 @@ impl Session<'_> {
         struct Query {
             query_id: String,
         }
-        let queries: Vec<Query> = json(self.url, send(self.url, self.get("v1/query")).await?).await?;
+        let queries: Vec<Query> = fetch(self.url, self.get("v1/query")).await?;
         Ok(queries.into_iter().next().map(|query| query.query_id))
     }
-}
-
-fn at(base: &Url, path: &str) -> String {
-    format!("{}/{path}", base.as_str().trim_end_matches('/'))
-}
-
-fn unreachable(url: &Url, error: reqwest::Error) -> Doubt {
-    Doubt(format!("{url} did not answer: {}", anyhow::Error::from(error).root_cause()))
-}
-
-async fn send(url: &Url, request: RequestBuilder) -> Result<Response, Doubt> {
-    request.send().await.map_err(|error| unreachable(url, error))
-}
-
-fn expect_ok(url: &Url, response: Response) -> Result<Response, Doubt> {
-    match response.status() {
-        StatusCode::OK => Ok(response),
-        status => Err(Doubt(format!("{url} answered {status} to {}", response.url().path()))),
-    }
-}
-
-async fn json<T: DeserializeOwned>(url: &Url, response: Response) -> Result<T, Doubt> {
-    let body = expect_ok(url, response)?.bytes().await.map_err(|error| unreachable(url, error))?;
-    serde_json::from_slice(&body).map_err(|_| Doubt(format!("{url} did not answer as Trino does")))
 }

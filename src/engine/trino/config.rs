@@ -1,14 +1,16 @@
 //! config.properties and node.properties. docs/failure-modes.md gives the reasons for the timings.
 
 use super::{
-    PORT,
+    Node, PORT, authentication,
     container::{DATA_DIR, SHARED_SECRET_VARIABLE},
-    jvm::{MIB, bytes},
-    properties::{PropertiesFile, refuse_reserved},
+    mistakes, tls,
 };
 use crate::{
-    api::{Cluster, Duration, Invalid, Pool, RetryPolicy, Role},
-    engine::environment,
+    api::{Cluster, Duration, Invalid, RetryPolicy, Role},
+    engine::{
+        environment,
+        java::{MIB, PropertiesFile, bytes},
+    },
 };
 
 /// The share of the heap that Trino leaves for memory it does not track.
@@ -24,14 +26,9 @@ pub(super) fn node(cluster: &Cluster) -> String {
     file.render()
 }
 
-pub(super) fn config(
-    cluster: &Cluster,
-    pool: &Pool,
-    release: u32,
-    heap: u64,
-    worker_heap: Option<u64>,
-) -> Result<String, Invalid> {
-    let mut file = PropertiesFile::default();
+/// What every cluster has: roles, memory, retries.
+pub(super) fn generate(node: &mut Node, heap: u64) -> Result<(), Invalid> {
+    let (cluster, pool, release, file) = (node.cluster, node.pool, node.release, &mut node.config);
     file.set("coordinator", pool.role == Role::Coordinator);
     file.set("http-server.http.port", PORT);
     // It would fill the pod's disk with the nodes' chatter.
@@ -42,15 +39,15 @@ pub(super) fn config(
     file.set(PER_NODE, megabytes(heap / 2));
     file.set("retry-policy", format!("{:?}", cluster.spec.retry.policy).to_uppercase());
     match pool.role {
-        Role::Coordinator => coordinator(&mut file, cluster, release)?,
-        Role::Worker => file.set("shutdown.grace-period", shutdown_grace(cluster)),
+        Role::Coordinator => coordinator(file, cluster, release)?,
+        _ => file.set("shutdown.grace-period", shutdown_grace(cluster)),
     }
     if cluster.spec.retry.policy == RetryPolicy::Query {
         // Even a retry that has finished waits this long for the first attempt's exchange with a lost worker.
         file.set("exchange.max-error-duration", worker_lost_after(cluster));
     }
-    if let Some(worker_heap) = worker_heap {
-        task_memory(&mut file, heap, worker_heap);
+    if let Some(worker_heap) = node.process.assumed_worker_heap {
+        task_memory(file, heap, worker_heap);
     }
     if let Some(compress) = cluster.spec.exchange.as_ref().and_then(|exchange| exchange.compression) {
         match release {
@@ -58,8 +55,20 @@ pub(super) fn config(
             _ => file.set("exchange.compression-codec", if compress { "LZ4" } else { "NONE" }),
         }
     }
+    Ok(())
+}
+
+/// Lays the user's properties over the generated ones, checks the result, and writes it.
+pub(super) fn finish(node: &mut Node, heap: u64) -> Result<(), Invalid> {
+    let (pool, mut file) = (node.pool, std::mem::take(&mut node.config));
     for (key, (value, map)) in &pool.properties {
-        refuse_reserved(&file.set_users(map, key, value)?, key)?;
+        mistakes::check_property(&file.set_users(map, key, value)?, key, pool.role, node.release)?;
+    }
+    if node.is_coordinator() {
+        refuse_open_door(node, &file)?;
+    } else {
+        let mut given = pool.properties.iter();
+        given.try_for_each(|(key, (_, map))| mistakes::check_login_property(&format!("{map}.{key}"), key, &file))?;
     }
     // Trino would refuse to start.
     let size = |key: &str| file.get(key).and_then(|size| bytes(size.trim().strip_suffix('B')?)).unwrap_or(0);
@@ -72,11 +81,27 @@ pub(super) fn config(
         );
         return Err(Invalid::new(format!("{map}.{key}"), problem));
     }
-    Ok(file.render())
+    node.add_file("config.properties", file.render());
+    Ok(())
 }
 
-pub fn coordinator_url(cluster: &Cluster) -> String {
-    format!("http://{}.{}.svc:{PORT}", cluster.id.name, cluster.id.namespace)
+/// With neither TLS nor a trusted proxy, Trino passes over its ways to log in, and lets anyone in.
+fn refuse_open_door(node: &Node, file: &PropertiesFile) -> Result<(), Invalid> {
+    let is = |key, values: &[&str]| file.get(key).is_some_and(|value| values.contains(&&*value.trim().to_lowercase()));
+    let asks_for_login = file.get(authentication::TYPE).is_some() && !is(authentication::TYPE, &["insecure"]);
+    if !asks_for_login || is(tls::HTTPS, &["true"]) || is(tls::FORWARDED, &["true", "accept"]) {
+        return Ok(());
+    }
+    let blamed = [tls::HTTPS, tls::FORWARDED, authentication::TYPE].into_iter();
+    let mut fields = blamed.filter_map(|key| Some(format!("{}.{key}", node.pool.properties.get(key)?.1)));
+    Err(Invalid::new(
+        fields.next().unwrap_or("spec.trino.tls".into()),
+        "without TLS, Trino would let anyone in; set spec.trino.tls.secret, or spec.trino.tls.endedAtProxy",
+    ))
+}
+
+pub(super) fn coordinator_url(cluster: &Cluster) -> String {
+    format!("http://{}:{PORT}", cluster.host(&cluster.id.name))
 }
 
 /// A leaving worker waits this long before it looks for tasks, and again after the last one. The

@@ -1,99 +1,79 @@
 //! Trino's container, on the layout of the official image.
 
-use k8s_openapi::{api::core::v1::*, apimachinery::pkg::util::intstr::IntOrString};
+use k8s_openapi::api::core::v1::{Container, VolumeProjection};
 
 use super::{
-    PORT,
+    Node, PORT,
     config::{coordinator_url, shutdown_grace},
     secret::{SHARED_SECRET, Signing},
 };
 use crate::{
     api::{Cluster, Pool, Role},
-    engine::{
-        Process,
-        pod::{internal_secret, mount, scratch_volume, secret_variable, variable},
-    },
+    engine::{Process, pod::*},
 };
 
-const CONFIG_DIR: &str = "/etc/trino";
+pub(super) const CONFIG_DIR: &str = "/etc/trino";
 pub(super) const DATA_DIR: &str = "/data/trino";
-pub(super) const TRUST_STORE: &str = "/tmp/trust-store";
+pub(super) const PLUGIN_DIR: &str = "/usr/lib/trino/plugin";
+const RELOADED_DIR: &str = "/etc/trino-reloaded";
 pub(super) const SHARED_SECRET_VARIABLE: &str = "INTERNAL_SHARED_SECRET";
 
 pub(super) fn base(cluster: &Cluster, pool: &Pool, release: u32, image: String) -> Process {
     let secret = internal_secret(&cluster.id.name);
-    let field_ref = Some(ObjectFieldSelector { field_path: "metadata.name".into(), api_version: Some("v1".into()) });
-    let pod_name = EnvVar {
-        name: "POD_NAME".into(),
-        value: None,
-        value_from: Some(EnvVarSource { field_ref, ..Default::default() }),
-    };
-    let mut env = vec![pod_name, secret_variable(SHARED_SECRET_VARIABLE, &secret, SHARED_SECRET)];
-    let (mut lifecycle, mut grace_seconds) = (None, 30);
-    if pool.role == Role::Worker {
-        env.push(secret_variable("INTERNAL_TOKEN", &secret, Signing::of(release).token_key()));
-        env.push(variable("COORDINATOR_URL", coordinator_url(cluster)));
-        env.push(variable("SHUTDOWN_GRACE_SECONDS", shutdown_grace(cluster).0.as_secs()));
-        let drain = LifecycleHandler { exec: bash(include_str!("drain.sh")), ..Default::default() };
-        lifecycle = Some(Lifecycle { pre_stop: Some(drain), ..Default::default() });
-        grace_seconds = pool.drain_timeout.0.as_secs() + 2 * shutdown_grace(cluster).0.as_secs();
-    }
+    let env =
+        [field_variable("POD_NAME", "metadata.name"), secret_variable(SHARED_SECRET_VARIABLE, &secret, SHARED_SECRET)];
+    // Trino answers 200 while it is still starting, and the image has no grep.
+    let has_started = format!(
+        r#"[[ `curl --silent --noproxy '*' --max-time 4 http://localhost:{PORT}/v1/info` == *'"starting":false'* ]]"#
+    );
     let container = Container {
         name: cluster.spec.engine.name().into(),
         image: Some(image),
         command: Some(["/usr/lib/trino/bin/launcher", "run", "--etc-dir", CONFIG_DIR].map(String::from).into()),
-        env: Some(env),
-        ports: Some(vec![ContainerPort {
-            name: Some("http".into()),
-            container_port: PORT.into(),
-            ..Default::default()
-        }]),
-        volume_mounts: Some(vec![mount("data", DATA_DIR), mount("tmp", "/tmp")]),
-        startup_probe: Some(has_started()),
+        env: Some(env.into()),
+        ports: Some(vec![port("http", PORT)]),
+        startup_probe: Some(started_when(&has_started)),
         // Patient, so that a pause of a minute takes no coordinator out of its Service.
-        readiness_probe: Some(answers(6)),
-        liveness_probe: Some(answers(18)),
-        lifecycle,
+        readiness_probe: Some(answers("/v1/info", 6)),
+        liveness_probe: Some(answers("/v1/info", 18)),
         ..Default::default()
     };
-    let volumes = vec![scratch_volume("data"), scratch_volume("tmp")];
-    Process {
-        files: Default::default(),
-        config_dir: CONFIG_DIR,
-        container,
-        init_containers: Vec::new(),
-        volumes,
-        assumed_worker_heap: None,
-        grace_seconds,
+    let mut process = Process { config_dir: CONFIG_DIR, container, grace_seconds: 30, ..Process::default() };
+    process.mount(scratch_volume("data"), DATA_DIR);
+    process.mount(scratch_volume("tmp"), "/tmp");
+    if pool.role == Role::Worker {
+        let grace = shutdown_grace(cluster).0.as_secs();
+        process.set_variable(secret_variable("INTERNAL_TOKEN", &secret, Signing::of(release).token_key()));
+        process.set_variable(variable("COORDINATOR_URL", coordinator_url(cluster)));
+        process.set_variable(variable("SHUTDOWN_GRACE_SECONDS", grace));
+        process.container.lifecycle = before_stop(include_str!("drain.sh"));
+        process.grace_seconds = pool.drain_timeout.0.as_secs() + 2 * grace;
     }
+    process
 }
 
-fn bash(script: &str) -> Option<ExecAction> {
-    Some(ExecAction { command: Some(vec!["bash".into(), "-c".into(), script.into()]) })
-}
-
-/// Trino answers 200 while it is still starting, and the image has no grep.
-fn has_started() -> Probe {
-    let script = format!(
-        r#"[[ `curl --silent --noproxy '*' --max-time 4 http://localhost:{PORT}/v1/info` == *'"starting":false'* ]]"#
-    );
-    Probe {
-        exec: bash(&script),
-        period_seconds: Some(2),
-        timeout_seconds: Some(5),
-        failure_threshold: Some(300),
-        ..Default::default()
+impl Node<'_> {
+    /// Runs a script in the container, just before Trino.
+    pub(super) fn before_start(&mut self, script: &str) {
+        let script = literal(&format!("{script}exec \"$@\""));
+        let wrapper = ["bash".into(), "-ec".into(), script, "start".into()];
+        self.process.container.command.get_or_insert_default().splice(..0, wrapper);
     }
-}
 
-fn answers(failure_threshold: i32) -> Probe {
-    let info =
-        HTTPGetAction { path: Some("/v1/info".into()), port: IntOrString::String("http".into()), ..Default::default() };
-    Probe {
-        http_get: Some(info),
-        period_seconds: Some(10),
-        timeout_seconds: Some(5),
-        failure_threshold: Some(failure_threshold),
-        ..Default::default()
+    /// Adds a file whose changes restart nothing, and returns its path.
+    pub(super) fn add_reloaded(&mut self, name: &str, file: impl FnOnce(&str) -> VolumeProjection) -> String {
+        self.process.mount(files_volume(RELOADED, Vec::new()), RELOADED_DIR);
+        let volume = self.process.volumes.iter_mut().find(|volume| volume.name == RELOADED);
+        volume
+            .and_then(|volume| volume.projected.as_mut()?.sources.as_mut())
+            .expect("it was just made")
+            .push(file(name));
+        format!("{RELOADED_DIR}/{name}")
+    }
+
+    /// Adds a file from a Secret or a ConfigMap, and returns its path.
+    pub(super) fn add_linked(&mut self, name: &str, file: impl FnOnce(&str) -> VolumeProjection) -> String {
+        self.process.linked_files.push(file(name));
+        format!("{CONFIG_DIR}/{name}")
     }
 }

@@ -6,7 +6,7 @@
 //! ```
 
 /// The query that owns a file, or one of the two folders above it.
-pub(super) fn query_of(key: &str) -> Option<&str> {
+pub fn query_of(key: &str) -> Option<&str> {
     let (folder, rest) = key.split_once('/')?;
     let mut parts = folder.split('.');
     let (random, query, exchange, partition) = (parts.next()?, parts.next()?, parts.next()?, parts.next()?);
@@ -53,7 +53,7 @@ fn made_of(text: &str, allowed: impl Fn(u8) -> bool) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
 
     use super::*;
 
@@ -87,7 +87,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn one_stray_character_spoils_a_key(

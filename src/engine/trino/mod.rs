@@ -1,54 +1,149 @@
 //! Trino: its config files and spool layout, which are pure, and its client.
 
+mod access_control;
+mod authentication;
 mod catalogs;
 mod client;
 mod config;
 mod container;
 mod exchange;
+mod extras;
 mod jvm;
 mod layout;
-mod properties;
+mod mistakes;
+mod results;
 mod secret;
+mod tls;
 mod witness;
 
-pub use client::{Client, Login};
-pub use config::coordinator_url;
-pub use secret::{SHARED_SECRET, new_secret};
-pub use witness::{Coordinators, Stopped};
+use std::collections::BTreeMap;
 
-use super::Process;
-use crate::api::{Cluster, Invalid, Pool, RetryPolicy, Role};
+use async_trait::async_trait;
+pub use client::Login;
+pub(super) use layout::query_of;
+pub use mistakes::check_property;
+use url::Url;
+pub use witness::Coordinators;
 
-pub const PORT: u16 = 8080;
+use super::{
+    Doubt, Driver, Entrance, Load, Process, http, image_and_release,
+    java::{self, PropertiesFile},
+    pod::secret_variable,
+};
+use crate::api::{Cluster, Invalid, Pool, RetryPolicy, Role, fingerprint};
+
+const PORT: u16 = 8080;
+const TLS_PORT: u16 = 8443;
 const OLDEST_RELEASE: u32 = 434;
 
-/// The number in `484`, or in a vendor's `484-e.1`.
-fn parse_release(version: &str) -> Option<u32> {
-    version.split(['-', '.']).next()?.parse().ok()
+pub(super) struct Trino;
+
+/// One pool's process and config.properties, while each feature adds its part.
+struct Node<'a> {
+    cluster: &'a Cluster,
+    pool: &'a Pool,
+    release: u32,
+    process: Process,
+    config: PropertiesFile,
 }
 
-pub(super) fn process(cluster: &Cluster, pool: &Pool) -> Result<Process, Invalid> {
-    let version = cluster.spec.version.text();
-    let is_tag = version.len() < 64 && version.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
-    let release = parse_release(version).filter(|release| is_tag && *release >= OLDEST_RELEASE).ok_or_else(|| {
-        Invalid::new(
-            "spec.version",
-            format!("give a Trino release from {OLDEST_RELEASE} on, such as \"484\"; a tag of your own goes in image"),
-        )
-    })?;
-    let image = cluster.spec.image.as_ref().map_or_else(|| format!("trinodb/trino:{version}"), ToString::to_string);
-    let jvm = jvm::Jvm::of(cluster, pool, release)?;
-
-    let mut process = container::base(cluster, pool, release, image);
-    if pool.role == Role::Coordinator && cluster.spec.retry.policy == RetryPolicy::Task {
-        let workers = jvm::Jvm::of(cluster, &cluster.workers[0], release)?;
-        process.assumed_worker_heap = cluster.assumed_worker_heap.or(Some(workers.heap));
+impl Node<'_> {
+    fn is_coordinator(&self) -> bool {
+        self.pool.role == Role::Coordinator
     }
-    let config = config::config(cluster, pool, release, jvm.heap, process.assumed_worker_heap)?;
-    process.files.insert("config.properties".into(), config);
-    process.files.insert("node.properties".into(), config::node(cluster));
-    process.files.insert("jvm.config".into(), jvm.config);
-    exchange::add(&mut process, cluster, release)?;
-    catalogs::add(&mut process, cluster)?;
-    Ok(process)
+
+    /// Returns the file's path.
+    fn add_file(&mut self, name: &str, content: String) -> String {
+        self.process.files.insert(name.into(), content);
+        format!("{}/{name}", self.process.config_dir)
+    }
+
+    /// What to write in a property whose value is in a Secret. The variable has a name of our own,
+    /// so that no library takes it for its credentials.
+    fn secret_value(&mut self, secret: &str, key: &str) -> String {
+        let name = format!("SECRET_{}", fingerprint(&(secret, key)).to_uppercase());
+        if self.process.container.env.iter().flatten().all(|variable| variable.name != name) {
+            self.process.set_variable(secret_variable(&name, secret, key));
+        }
+        format!("${{ENV:{name}}}")
+    }
+
+    fn needs_release(&self, release: u32, field: &str) -> Result<(), Invalid> {
+        let problem = format!("needs Trino {release} or later; raise version, or remove it");
+        if self.release < release { Err(Invalid::new(field, problem)) } else { Ok(()) }
+    }
+}
+
+#[async_trait]
+impl Driver for Trino {
+    fn process(&self, cluster: &Cluster, pool: &Pool) -> Result<Process, Invalid> {
+        let (image, release) = image_and_release(cluster, "trinodb/trino", OLDEST_RELEASE, "484")?;
+        let flags = jvm::flags(cluster, pool, release)?;
+        let process = container::base(cluster, pool, release, image);
+        let mut node = Node { cluster, pool, release, process, config: PropertiesFile::default() };
+        if node.is_coordinator() && cluster.spec.retry.policy == RetryPolicy::Task {
+            let workers = jvm::flags(cluster, &cluster.pools[1], release)?;
+            node.process.assumed_worker_heap = cluster.assumed_worker_heap.or(Some(workers.heap));
+        }
+        node.add_file("jvm.config", flags.all.join("\n") + "\n");
+        node.add_file("node.properties", config::node(cluster));
+        config::generate(&mut node, flags.heap)?;
+        exchange::add(&mut node)?;
+        catalogs::add(&mut node)?;
+        results::add(&mut node)?;
+        tls::add(&mut node);
+        if node.is_coordinator() {
+            authentication::add(&mut node)?;
+            access_control::add(&mut node)?;
+        }
+        extras::add(&mut node)?;
+        config::finish(&mut node, flags.heap)?;
+        extras::add_files(&mut node)?;
+        Ok(node.process)
+    }
+
+    fn entrance(&self, cluster: &Cluster) -> Entrance {
+        let https = cluster.spec.trino.tls.secret.as_ref().map(|_| TLS_PORT);
+        Entrance { role: Role::Coordinator, http: PORT, https }
+    }
+
+    fn coordinator_port(&self) -> u16 {
+        PORT
+    }
+
+    fn new_secret(&self) -> BTreeMap<String, String> {
+        secret::new_secret()
+    }
+
+    fn warnings(&self, cluster: &Cluster) -> Vec<String> {
+        let is_scraped = cluster.spec.monitoring.is_none() || self.metrics_login(cluster).is_some();
+        let unscraped = "spec.monitoring: the coordinator asks for a login, so only workers are scraped; \
+                         set monitoring.loginSecret and trino.tls.secret";
+        catalogs::unwritable(cluster).chain((!is_scraped).then(|| unscraped.into())).collect()
+    }
+
+    fn metrics_login(&self, cluster: &Cluster) -> Option<super::MetricsLogin> {
+        let trino = &cluster.spec.trino;
+        if trino.authentication.is_empty() {
+            return Some(super::MetricsLogin::Name);
+        }
+        let secret = cluster.spec.monitoring.as_ref()?.login_secret.clone();
+        secret.filter(|_| trino.tls.secret.is_some()).map(super::MetricsLogin::Password)
+    }
+
+    fn why_failed(&self, log: &str) -> Option<String> {
+        java::last_error(log)
+    }
+
+    fn blames_config(&self, why: &str) -> bool {
+        ["was not used", "Defunct property", "No factory for connector"].iter().any(|words| why.contains(words))
+    }
+
+    fn login(&self) -> Option<(&'static str, &'static str)> {
+        Some(("TRINO_SHARED_SECRET", secret::SHARED_SECRET))
+    }
+
+    async fn load(&self, http: &http::Client, url: &Url, login: String, environment: &str) -> Result<Load, Doubt> {
+        client::Session::greet(http, url, &Login::SharedSecret(login), Some(environment)).await?.load().await
+    }
 }

@@ -6,11 +6,16 @@
 use std::collections::BTreeMap;
 
 use aws_lc_rs::{digest, hkdf};
+use base64::prelude::*;
 use jiff::{SignedDuration, Timestamp};
 use jsonwebtoken::{EncodingKey, Header};
 
+use crate::engine::{METRICS_USER, random};
+
 /// The key of the secret itself, in the generated Secret.
-pub const SHARED_SECRET: &str = "shared-secret";
+pub(super) const SHARED_SECRET: &str = "shared-secret";
+/// The key of what encrypts the names of spooled results.
+pub(super) const RESULTS_KEY: &str = "results-key";
 
 /// How a release turns the secret into a signing key.
 #[derive(Clone, Copy)]
@@ -50,12 +55,11 @@ impl Signing {
 }
 
 /// The contents of a new cluster's Secret.
-pub fn new_secret() -> BTreeMap<String, String> {
-    let mut random = [0; 64];
-    aws_lc_rs::rand::fill(&mut random).expect("the system has a source of randomness");
-    let secret = hex::encode(random);
+pub(super) fn new_secret() -> BTreeMap<String, String> {
+    let (secret, results_key) = (hex::encode(random::<64>()), BASE64_STANDARD.encode(random::<32>()));
     let century = SignedDuration::from_hours(100 * 365 * 24);
     let tokens =
         [Signing::Sha256, Signing::Hkdf].map(|signing| (signing.token_key().into(), signing.token(&secret, century)));
-    tokens.into_iter().chain([(SHARED_SECRET.into(), secret)]).collect()
+    let others = [(SHARED_SECRET, secret), (RESULTS_KEY, results_key), (METRICS_USER, "prometheus".into())];
+    tokens.into_iter().chain(others.map(|(key, value)| (key.into(), value))).collect()
 }

@@ -1,17 +1,17 @@
-//! Proof that a query is dead.
+//! Proof from the coordinators that a query is dead.
 
 use std::{collections::BTreeSet, time::Instant};
 
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use url::Url;
 
 use super::{
-    client::{Client, Login, Session},
+    client::{Login, Session},
     layout::{coordinator_of, query_of},
 };
-use crate::engine::{Doubt, Sighting, Verdict, Witness};
+use crate::engine::{Doubt, Sighting, Verdict, Witness, http::Client, witness::addresses};
 
 const QUESTIONS_AT_ONCE: usize = 8;
 
@@ -20,8 +20,7 @@ pub struct Coordinators {
     pub client: Client,
     pub login: Login,
     pub urls: Vec<Url>,
-    /// A name with an address for each coordinator. It is looked up after the listing, so it
-    /// covers one that started since `urls` were given.
+    /// A name with an address for each coordinator.
     pub lookup: Option<String>,
     /// Where no UID keeps others out of the root, their writes must stop the sweep. These are
     /// the ids of coordinators that the user knows to be gone. `None` turns the check off.
@@ -37,10 +36,10 @@ impl Witness for Coordinators {
     }
 
     async fn judge(&self, environment: Option<&str>, sightings: &[Sighting]) -> Result<Vec<Verdict>, Doubt> {
-        let urls = self.addresses().await?;
+        let urls = addresses(&self.urls, self.lookup.as_deref()).await?;
         let mut sessions = Vec::new();
         for url in &urls {
-            sessions.push(self.client.greet(url, &self.login, environment).await?);
+            sessions.push(Session::greet(&self.client, url, &self.login, environment).await?);
         }
         let earliest_start = self.earliest_start(&sessions);
         let mut verdicts: Vec<Option<Verdict>> = vec![None; sightings.len()];
@@ -49,7 +48,7 @@ impl Witness for Coordinators {
             let questions = stream::iter(0..sightings.len()).map(|index| session.ask(&sightings[index].query));
             let answers: Vec<_> = questions.buffered(QUESTIONS_AT_ONCE).try_collect().await?;
             // The address must not have changed hands while we asked.
-            let again = self.client.greet(session.url, &self.login, Some(&session.info.environment)).await?;
+            let again = Session::greet(&self.client, session.url, &self.login, Some(&session.info.environment)).await?;
             if again.info.uptime().zip(session.info.uptime()).is_some_and(|(now, before)| now.1 < before.0) {
                 return Err(Doubt(format!(
                     "{} restarted, or hides several coordinators; try again, with each one's own address",
@@ -70,17 +69,6 @@ impl Witness for Coordinators {
 }
 
 impl Coordinators {
-    async fn addresses(&self) -> Result<BTreeSet<Url>, Doubt> {
-        let mut urls: BTreeSet<_> = self.urls.iter().cloned().collect();
-        if let Some(name) = &self.lookup {
-            let found = tokio::net::lookup_host(name)
-                .await
-                .map_err(|error| Doubt(format!("cannot look up {name}: {error}")))?;
-            urls.extend(found.filter_map(|address| format!("http://{address}").parse().ok()));
-        }
-        if urls.is_empty() { Err(Doubt("there is no coordinator to ask".into())) } else { Ok(urls) }
-    }
-
     /// How long before the sweep the oldest coordinator can have started.
     fn earliest_start(&self, sessions: &[Session]) -> SignedDuration {
         let uptimes =
@@ -123,35 +111,4 @@ async fn refuse_rivals(
         "another coordinator has written here since this one started (query {query}); give each cluster a spool \
          of its own, or pass --former-coordinator {id} if you know that that process is gone"
     )))
-}
-
-/// Stands in for the coordinators when it is known that no process of the cluster exists.
-pub struct Stopped {
-    pub grounds: &'static str,
-    /// A Job restored from a backup must not act on what was true when it was made.
-    pub valid_until: Option<Timestamp>,
-    /// Where there is only a person's word for it, a write within this time shows that they are wrong.
-    pub quiet_for: SignedDuration,
-}
-
-#[async_trait]
-impl Witness for Stopped {
-    fn query_of<'a>(&self, key: &'a str) -> Option<&'a str> {
-        query_of(key)
-    }
-
-    async fn judge(&self, _: Option<&str>, sightings: &[Sighting]) -> Result<Vec<Verdict>, Doubt> {
-        if let Some(recent) = sightings.iter().find(|it| it.last_write.max(SignedDuration::ZERO) < self.quiet_for) {
-            let (query, time) = (&recent.query, self.quiet_for);
-            return Err(Doubt(format!(
-                "query {query} wrote here in the last {time:#}, so the cluster may be running elsewhere"
-            )));
-        }
-        match self.valid_until {
-            Some(until) if Timestamp::now() > until => {
-                Err(Doubt(format!("the word that the engine is stopped ran out at {until}")))
-            }
-            _ => Ok(vec![Verdict::Dead(self.grounds.into()); sightings.len()]),
-        }
-    }
 }

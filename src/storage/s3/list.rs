@@ -176,12 +176,12 @@ fn split(rest: Shard, last_key: &str) -> Vec<Shard> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(2000) })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn each_later_key_is_in_exactly_one_shard(last in "r/[ -~é]{1,3}", key in "r/[ -~é]{1,3}") {

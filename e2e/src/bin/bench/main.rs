@@ -1,17 +1,35 @@
 //! `make bench`. Progress goes to standard error. The last line of output is the result, as JSON.
 
-mod recovery;
+mod druid;
+mod fleet;
 mod sweep;
+mod trino;
+
+use serde_json::{Value, json};
 
 #[tokio::main]
 async fn main() -> e2e::Result<()> {
     let result = match std::env::args().nth(1).as_deref() {
         Some("sweep") => sweep::run().await?,
-        Some("recovery") => recovery::run().await?,
-        _ => e2e::bail!("set BENCH to sweep or recovery"),
+        Some("recovery") => recovery(&e2e::setting("ENGINE")).await?,
+        Some("fleet") => fleet::run().await?,
+        _ => e2e::bail!("set BENCH to sweep, recovery or fleet"),
     };
     println!("{result}");
     Ok(())
+}
+
+/// Of one engine, or with none named, of both.
+async fn recovery(engine: &str) -> e2e::Result<Value> {
+    let mut result = json!({});
+    if engine != "druid" {
+        result["trino"] = trino::run().await?;
+    }
+    if engine != "trino" {
+        result["druid"] = druid::run().await?;
+    }
+    result["met"] = json!(["trino", "druid"].iter().all(|engine| result[engine]["met"] != false));
+    Ok(result)
 }
 
 fn median(samples: impl IntoIterator<Item = f64>) -> f64 {

@@ -1,6 +1,8 @@
+use std::mem::ManuallyDrop;
+
 use e2e::{
     Result,
-    cluster::Cluster,
+    cluster::{Cluster, read_example},
     kubernetes::{Namespace, merge, text},
     repository,
     shell::{check, command},
@@ -20,27 +22,25 @@ async fn the_crd_and_every_example_go_in_with_plain_apply() -> Result<()> {
     let accepted = namespace.kubectl(&format!("apply --dry-run=server -f {}", repository("examples"))).await?;
     assert_eq!(
         accepted.matches("querycluster.querycluster.dev/").count(),
-        std::fs::read_dir(repository("examples"))?.count()
+        std::fs::read_dir(repository("examples"))?.flatten().filter(|entry| entry.path().is_file()).count()
     );
     Ok(())
 }
 
 #[tokio::test]
 async fn what_render_refuses_is_refused_or_stalls_until_it_is_mended() -> Result<()> {
-    let namespace = Namespace::new("invalid").await?;
-    let mut cluster = None;
+    let (trino, druid) = (Namespace::new("invalid").await?, Namespace::new("invalid").await?);
     for case in read("tests/offline/invalid.yaml")?.as_array().unwrap() {
-        let (mut manifest, field) = (read("examples/s3.yaml")?, text(&case["field"]));
+        let (namespace, example) = if case["example"] == "druid" { (&druid, "druid") } else { (&trino, "s3") };
+        let (mut manifest, field) = (read_example(example)?, text(&case["field"]));
         merge(&mut manifest["spec"], &case["spec"]);
         if case["admission"] == true {
             let error = namespace.apply(&manifest).await.expect_err(&field).to_string();
             assert!(error.contains(&field), "{field}: {error}");
         } else {
-            namespace.apply(&manifest).await?;
-            if cluster.is_none() {
-                cluster = Some(Cluster::apply(&namespace, &manifest).await?);
-            }
-            let stalled = cluster.as_ref().unwrap().condition(30, "Stalled", "InvalidSpec").await?;
+            // It stays for the next case.
+            let cluster = ManuallyDrop::new(Cluster::apply(namespace, &manifest).await?);
+            let stalled = cluster.condition(30, "Stalled", "InvalidSpec").await?;
             let message = text(&stalled["message"]);
             assert!(
                 stalled["status"] == "True" && message.starts_with(&field) && message.contains(&text(&case["says"])),
@@ -48,9 +48,8 @@ async fn what_render_refuses_is_refused_or_stalls_until_it_is_mended() -> Result
             );
         }
     }
-    assert!(namespace.list("deployments").await?.is_empty());
-    namespace.apply(&e2e::cluster::without_engine(&namespace, json!({}))?).await?;
-    let cluster = cluster.unwrap();
+    assert!(trino.list("deployments").await?.is_empty() && druid.list("deployments").await?.is_empty());
+    let cluster = Cluster::apply(&trino, &e2e::cluster::without_engine(&trino, json!({}))?).await?;
     cluster.condition(60, "StorageReady", "Provisioned").await?;
     assert_eq!(cluster.condition(30, "Stalled", "PodFailing").await?["status"], "False");
     Ok(())

@@ -143,8 +143,10 @@ async fn no_secret_shows_outside_its_secret() -> Result<()> {
 
     visible += &namespace.kubectl("get qc,all,configmaps,events -o yaml").await?;
     visible += &run(&format!("kubectl -n {OPERATOR} logs deployment/{OPERATOR}")).await?;
-    let generated = namespace.secret_values("analytics-internal").await?;
-    assert!(visible.contains("ProvisioningFailed") && generated.len() == 3);
+    let keys = ["shared-secret", "token-sha256", "token-hkdf", "results-key"];
+    let generated =
+        futures::future::try_join_all(keys.map(|key| namespace.secret_value("analytics-internal", key))).await?;
+    assert!(visible.contains("ProvisioningFailed"));
     for secret in generated.iter().map(String::as_str).chain([SECRET_KEY, wrong, "wrong-access-key"]) {
         assert!(!visible.contains(secret), "{secret} has leaked");
     }

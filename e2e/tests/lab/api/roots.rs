@@ -87,8 +87,12 @@ async fn a_neighbour_is_left_alone_and_a_vanished_one_goes_only_when_named() -> 
     ours.sweep().await?;
     assert_eq!(ours.status().await?["cleaner"]["abandonedRoots"], json!([theirs.uid]));
     assert_eq!(their_spool.keys().await?.len(), 2);
-    ours.annotate("remove-root", &theirs.uid).await?;
-    their_spool.wait_for_keys(60, &[]).await
+    let plugin =
+        async |arguments: &str| e2e::shell::run(&format!("querycluster {arguments} ours -n {}", namespace.name)).await;
+    let removal = format!("clean --abandoned {}", theirs.uid);
+    assert!(plugin("status").await?.contains(&removal));
+    plugin(&removal).await?;
+    their_spool.wait_for_keys(0, &[]).await
 }
 
 #[tokio::test]

@@ -54,6 +54,19 @@ async fn with_task_retries() -> Result<()> {
 }
 
 #[tokio::test]
+async fn a_task_that_outlasts_the_drain_timeout_is_cut_off_and_retried() -> Result<()> {
+    let cluster = Cluster::start("cut-off", json!({"workers": {"replicas": 1, "drainTimeout": "1s"}})).await?;
+    let trino = cluster.trino();
+    let (id, _endless) = trino.spawn(&slow(5000)).await?;
+    let worker = cluster.worker(&trino.busy_worker(&id, &[]).await?).await?;
+    cluster.evict(&worker).await?;
+    cluster.namespace.wait_until_gone(60, &format!("pods/{}", worker.name)).await?;
+    trino.busy_worker(&id, &[worker.name]).await?;
+    assert!(trino.retries(&id).await? > 0);
+    trino.cancel(&id).await
+}
+
+#[tokio::test]
 async fn with_query_retries() -> Result<()> {
     let cluster =
         Cluster::start("query", json!({"retry": {"policy": "Query"}, "exchange": {"compression": true}})).await?;

@@ -19,28 +19,18 @@ pub fn https_host(namespace: &Namespace) -> String {
 pub async fn start(stem: &str, spec: Value) -> Result<(Cluster, tempfile::TempDir)> {
     let namespace = Namespace::new(stem).await?;
     let certificates = e2e::certificates::issue(&format!("DNS:{}", https_host(&namespace))).await?;
-    let read = |name| std::fs::read_to_string(certificates.path().join(name));
+    namespace.apply(&e2e::certificates::secret("tls", &certificates)?).await?;
+    namespace
+        .secret("users", json!({"passwords": format!("lab:{PASSWORD_HASH}\n{SECRETIVE}:{PASSWORD_HASH}\n")}))
+        .await?;
     let queries = json!([{"user": SECRETIVE, "allow": ["execute", "view"]}, {"queryOwner": SECRETIVE, "allow": []}, {"allow": ["execute", "view", "kill"]}]);
-    let files = json!({
-        "passwords": format!("lab:{PASSWORD_HASH}\n{SECRETIVE}:{PASSWORD_HASH}\n"),
-        "tls.pem": read("private.key")? + &read("public.crt")?,
-        "login.properties": "password-authenticator.name=file\nfile.password-file=/lock/passwords\n",
-        "rules.json": json!({"queries": queries, "system_information": []}).to_string(),
-        "access.properties": "access-control.name=file\nsecurity.config-file=/lock/rules.json\n",
-    });
-    namespace.secret("lock", files).await?;
-    let container = json!({"name": "trino", "volumeMounts": [{"name": "lock", "mountPath": "/lock"}]});
-    let mut locked = json!({
-        "podTemplate": {"spec": {"containers": [container], "volumes": [{"name": "lock", "secret": {"secretName": "lock"}}]}},
-        "properties": {"access-control.config-files": "/lock/access.properties"},
-        "coordinator": {"properties": {
-            "http-server.authentication.type": "PASSWORD",
-            "http-server.process-forwarded": true,
-            "http-server.https.enabled": true,
-            "http-server.https.keystore.path": "/lock/tls.pem",
-            "password-authenticator.config-files": "/lock/login.properties",
-        }},
-    });
+    let rules = json!({"queries": queries, "system_information": []}).to_string();
+    namespace.apply(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "rules"}, "data": {"rules.json": rules}})).await?;
+    let mut locked = json!({"trino": {
+        "tls": {"secret": "tls", "endedAtProxy": true},
+        "authentication": [{"passwordFile": {"name": "users", "key": "passwords"}}],
+        "accessControl": [{"rulesConfigMap": {"name": "rules", "key": "rules.json"}}],
+    }});
     merge(&mut locked, &spec);
     let mut cluster = Cluster::apply(&namespace, &example("minio", locked)?).await?;
     cluster.has_passwords = true;

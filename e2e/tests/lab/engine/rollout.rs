@@ -62,7 +62,7 @@ async fn a_restart_of_the_coordinator_waits_for_queries() -> Result<()> {
     cluster.edit(json!({"coordinator": {"properties": {"no-such-property": 1}}})).await?;
     cluster.condition(30, "Reconciling", "RolloutHeld").await?;
     cluster.annotate("roll-now", "1").await?;
-    cluster.condition(180, "Ready", "PodFailing").await?;
+    cluster.condition(180, "Stalled", "ConfigRefused").await?;
     cluster.edit(json!({"coordinator": {"properties": null}})).await?;
     cluster.ready().await
 }

@@ -89,7 +89,7 @@ async fn no_sweep_harms_a_query() -> Result<()> {
         locked::start("safety", json!({"workers": {"replicas": 1}, "cleaner": {"minAge": "0s", "suspend": true}}))
             .await?;
     let (spool, coordinator) = (cluster.spool().await?, cluster.coordinator().await?);
-    let secret = cluster.namespace.secret_values("analytics-internal").await?.remove(0);
+    let secret = cluster.namespace.secret_value("analytics-internal", "shared-secret").await?;
     let sweeper = Sweeper { root: spool.url.clone(), address: coordinator.address.clone(), secret };
     tight_loop(&cluster, &sweeper).await?;
 

@@ -2,10 +2,13 @@
 
 mod cleaner;
 mod deletion;
+mod druid;
+mod every_field;
 mod rollout;
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use json_patch::merge;
 use serde_json::{Value, json};
 
 use super::{
@@ -31,13 +34,6 @@ struct World {
     now: Timestamp,
     notices: Vec<Notice>,
     released: bool,
-}
-
-fn merge(base: &mut Value, patch: &Value) {
-    match patch.as_object() {
-        Some(fields) => fields.iter().for_each(|(name, field)| merge(&mut base[name], field)),
-        None => *base = patch.clone(),
-    }
 }
 
 impl World {
@@ -90,12 +86,19 @@ impl World {
                     kind: Kind::Secret,
                     body: json!({"metadata": {"ownerReferences": [{"uid": UID, "controller": true}]}}),
                 };
-                let keys =
-                    ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "shared-secret", "token-sha256", "token-hkdf"];
+                let keys = [
+                    "AWS_ACCESS_KEY_ID",
+                    "AWS_SECRET_ACCESS_KEY",
+                    "shared-secret",
+                    "token-hkdf",
+                    "username",
+                    "password",
+                ];
                 let digests = keys.map(|key| (key.into(), digest.clone())).into();
                 observed.add_found(reference, Arc::new(Found { object, digests, default_file_system: None }));
             }
         }
+        observed.inputs.restart = self.stored.request(crate::api::request::RESTART).cloned();
         observed
     }
 
@@ -104,6 +107,8 @@ impl World {
         let plan = if stored.metadata.deletion_timestamp.is_some() {
             let cluster = &Cluster::salvage(stored.identity(), &stored.spec);
             super::deletion(&Situation { stored, cluster, observed: &self.observe(cluster, None), image, now })
+        } else if stored.spec["reconcilePaused"] == true {
+            paused(stored, now)
         } else {
             let blueprint =
                 Blueprint::new(Cluster::check(stored.identity(), Spec::parse(&stored.spec).unwrap(), None).unwrap())
@@ -300,4 +305,14 @@ fn a_budget_is_lifted_when_evicted_workers_do_not_come_back() {
     assert_eq!(budget(&world), "100%");
     world.roll_out();
     assert_eq!(budget(&world), "25%");
+}
+
+#[test]
+fn a_connector_that_cannot_write_under_retries_is_named_once() {
+    let mut world =
+        World::running(json!({"trino": {"catalogs": [{"name": "stream", "properties": {"connector.name": "kafka"}}]}}));
+    assert!(world.status().warnings[0].starts_with("catalog stream: the kafka connector cannot write"));
+    assert_eq!(world.notices.iter().filter(|notice| notice.reason == "Limited").count(), 1);
+    world.edit(json!({"retry": {"policy": "None"}}));
+    assert_eq!(world.status().warnings, NOTHING);
 }

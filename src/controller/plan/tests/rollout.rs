@@ -92,3 +92,10 @@ fn a_changed_secret_is_held_and_a_deleted_one_rolls_nothing() {
     world.load = Some(Load::default());
     assert!(restarts(&world.settle()));
 }
+
+#[test]
+fn a_new_way_in_waits_for_the_login_that_comes_with_it() {
+    let mut world = held();
+    assert_eq!(world.edit(json!({"ingress": {"host": "example.com"}, "service": {"type": "LoadBalancer"}})), NOTHING);
+    assert!(world.annotate(request::ROLL_NOW, "x").contains(&"apply Ingress a".into()));
+}

@@ -163,7 +163,7 @@ pub async fn run() -> Result<Value> {
     let notice = median(notices.clone());
     let mut met = notice <= AT_ONCE_SECONDS;
     let mut result = json!({
-        "trino": setting("TRINO"),
+        "version": setting("TRINO"),
         "usualSeconds": {"ours": ours.usual, "stock": median(stocks.iter().map(|stock| stock.usual))},
         "shortNotice": {"retriedAfterSeconds": notice, "runs": notices, "met": met},
     });

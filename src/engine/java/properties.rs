@@ -2,48 +2,36 @@
 
 use std::{collections::BTreeMap, fmt::Write};
 
-use crate::api::Invalid;
+use crate::api::{Invalid, Properties, Scalar};
 
 #[derive(Debug, Default)]
-pub(super) struct PropertiesFile(BTreeMap<String, String>);
+pub struct PropertiesFile(BTreeMap<String, String>);
 
-/// Properties that the safety rules rest on, and what to do instead of setting them.
-const RESERVED: &[(&str, &str)] = &[
-    ("exchange.base-directories", "set the location in spec.exchange"),
-    ("exchange.base-directory", "set the location in spec.exchange"),
-    ("exchange-manager.name", "choose the store in spec.exchange"),
-    ("exchange-manager.config-file", "use spec.exchange.properties"),
-    ("exchange.s3.endpoint", "use spec.exchange.s3.endpoint"),
-    ("exchange.s3.aws-access-key", "use spec.exchange.s3.credentialsSecret"),
-    ("exchange.s3.aws-secret-key", "use spec.exchange.s3.credentialsSecret"),
-    ("exchange.s3.iam-role", "give the role to spec.serviceAccount, so that the cleaner has it too"),
-    ("exchange.gcs.json-key", "use spec.exchange.gcs.serviceAccountKey"),
-    ("exchange.azure.connection-string", "use spec.exchange.azure.credentialsSecret"),
-    ("exchange.azure.endpoint", "use spec.exchange.azure.account"),
-    ("hdfs.config.resources", "use spec.exchange.hadoop.configMap"),
-    ("retry-policy", "use spec.retry.policy"),
-    ("node.environment", "remove it: it comes from metadata.uid, and tells the cleaner whose coordinator it asks"),
-    ("node.id", "remove it: each pod's name is its id"),
-    (
-        "internal-communication.shared-secret",
-        "remove it: the operator generates the secret, as the Secret CLUSTER-internal",
-    ),
-    ("coordinator", "remove it: spec.coordinator and spec.workers set the roles"),
-    ("discovery.uri", "remove it: workers find the coordinator through the cluster's Service"),
-    ("http-server.http.port", "remove it: probes, the drain and the cleaner use port 8080"),
-    ("http-server.http.enabled", "remove it: probes, the drain and the cleaner use port 8080"),
-];
+/// Properties that the safety rules rest on, and what to do instead of setting them. One that ends with a dot is a prefix.
+#[derive(Clone, Copy)]
+pub struct Reserved(pub &'static [(&'static str, &'static str)]);
 
-pub(super) fn refuse_reserved(field: &str, key: &str) -> Result<(), Invalid> {
-    match RESERVED.iter().find(|(reserved, _)| *reserved == key) {
-        Some((_, remedy)) => Err(Invalid::new(field, format!("the operator sets {key}; {remedy}"))),
-        None => Ok(()),
+impl Reserved {
+    pub fn refuse(self, field: &str, key: &str) -> Result<(), Invalid> {
+        match self.0.iter().find(|(name, _)| *name == key || name.ends_with('.') && key.starts_with(name)) {
+            Some((_, remedy)) => Err(Invalid::new(field, format!("the operator sets {key}; {remedy}"))),
+            None => Ok(()),
+        }
     }
 }
 
 impl PropertiesFile {
     pub fn set(&mut self, key: &str, value: impl ToString) {
         self.0.insert(key.into(), value.to_string());
+    }
+
+    pub fn set_if_given(&mut self, key: &str, value: &Option<impl ToString>) {
+        self.0.extend(value.as_ref().map(|value| (key.into(), value.to_string())));
+    }
+
+    /// Sets every property of the user's `map`.
+    pub fn set_all(&mut self, map: &str, properties: &Properties, reserved: Reserved) -> Result<(), Invalid> {
+        properties.iter().try_for_each(|(key, Scalar(value))| reserved.refuse(&self.set_users(map, key, value)?, key))
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -85,7 +73,7 @@ fn escape(text: &str, is_key: bool) -> String {
 
 #[cfg(test)]
 mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use proptest::prelude::*;
 
     use super::*;
 
@@ -97,7 +85,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(crate::seeded())]
 
         #[test]
         fn any_value_is_one_line_that_reads_back(value in "(?s).{0,40}") {

@@ -1,0 +1,68 @@
+//! Two replicas of the real program, with a Lease.
+
+use e2e::{
+    Context, Result,
+    bare::{Bare, REPLICAS, path},
+    eventually, holds,
+    kubernetes::OPERATOR,
+    pause,
+    shell::run,
+};
+use querycluster::resources::Kind;
+use serde_json::{Value, json};
+use tokio::process::Child;
+
+use super::life::Life;
+
+async fn leads(bare: &Bare, seconds: u64, replica: &str) -> Result<()> {
+    let lease = format!("/apis/coordination.k8s.io/v1/namespaces/{OPERATOR}/leases/{OPERATOR}");
+    let held = async || {
+        bare.admin.get(&lease).await.and_then(|lease| holds(lease["spec"]["holderIdentity"] == replica, &lease))
+    };
+    eventually(seconds, &format!("{replica} to lead"), held).await
+}
+
+async fn signal(process: &Child, signal: &str) -> Result<()> {
+    run(&format!("kill -{signal} {}", process.id().context("it has ended")?)).await.map(drop)
+}
+
+#[tokio::test]
+async fn one_writes_at_a_time_and_a_new_one_changes_nothing() -> Result<()> {
+    let bare = Bare::start("").await?;
+    let [first, second] = REPLICAS;
+    let start =
+        |replica, image| bare.operator(replica, &format!("--lease {OPERATOR} --image {image} --log-format json"));
+    let writes = || Result::<Vec<_>>::Ok(bare.requests()?.into_iter().filter(|request| request.is_write()).collect());
+    let mut killed = start(first, "old")?;
+    leads(&bare, 30, first).await?;
+    let mut frozen = start(second, "upgraded")?;
+    let life = Life::new(&bare.admin, "tenant").await?;
+    life.apply(&json!({})).await?;
+    life.snapshot().await?;
+    pause(1.0).await;
+    let before = writes()?;
+    assert!(before.iter().all(|write| write.replica == first));
+
+    killed.kill().await?;
+    leads(&bare, 20, second).await?;
+    let last = start(first, "old")?;
+    pause(3.0).await;
+    assert_eq!(writes()?.len(), before.len(), "a new operator with another image wrote something");
+
+    // It will wake with work in its queue, and no idea of the time.
+    signal(&frozen, "STOP").await?;
+    life.apply(&json!({"workers": {"replicas": 5}})).await?;
+    leads(&bare, 20, first).await?;
+    life.until("Running").await?;
+    bare.admin.delete(&format!("{}/analytics", path(Kind::Service, "tenant"))).await?;
+    signal(&frozen, "CONT").await?;
+    assert!(!frozen.wait().await?.success());
+    assert!(writes()?.iter().all(|write| write.replica == first));
+
+    let _standby = start(second, "upgraded")?;
+    signal(&last, "TERM").await?;
+    leads(&bare, 8, second).await?;
+    let entries: Vec<Value> = bare.log_of(first)?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
+    assert!(entries.iter().any(|entry| entry["message"] == "leading" && entry["level"] == "INFO"));
+    Ok(())
+}

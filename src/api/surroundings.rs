@@ -1,0 +1,143 @@
+//! The usual Kubernetes objects around a cluster.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::networking::v1::NetworkPolicyPeer;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{admission::read_strictly, values::rule, *};
+
+/// Labels or annotations.
+pub type Tags = BTreeMap<String, Scalar>;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[schemars(extend("x-kubernetes-validations" = [rule(
+    "has(self.name) != has(self.annotations)",
+    "set name to use an existing account, or annotations to have one made, but not both",
+)]))]
+pub struct ServiceAccount {
+    /// An existing service account.
+    pub name: Option<ObjectName>,
+    /// Makes an account with the cluster's name and these annotations, such as eks.amazonaws.com/role-arn.
+    #[schemars(extend("maxProperties" = 64))]
+    pub annotations: Tags,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ServiceSettings {
+    /// ClusterIP, NodePort or LoadBalancer. Default: ClusterIP.
+    pub r#type: ServiceType,
+    /// The Service's annotations.
+    #[schemars(extend("maxProperties" = 64))]
+    pub annotations: Tags,
+    /// The networks that a load balancer lets in, such as 10.0.0.0/8. Default: all.
+    #[schemars(length(max = 100))]
+    pub load_balancer_source_ranges: Vec<Line>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [rule(
+    "!has(self.gateway) || !(has(self.className) || has(self.tlsSecret))",
+    "remove className and tlsSecret: a Gateway has its own",
+)]))]
+pub struct Ingress {
+    /// The name that clients use.
+    pub host: ObjectName,
+    /// The Ingress's class. Default: the default class.
+    pub class_name: Option<ObjectName>,
+    /// A kubernetes.io/tls Secret with which the Ingress ends TLS.
+    pub tls_secret: Option<ObjectName>,
+    /// Makes an HTTPRoute on this Gateway, in place of an Ingress.
+    pub gateway: Option<Gateway>,
+    /// The annotations of the Ingress or the HTTPRoute.
+    #[serde(default)]
+    #[schemars(extend("maxProperties" = 64))]
+    pub annotations: Tags,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Gateway {
+    /// The Gateway's name.
+    pub name: ObjectName,
+    /// Its namespace. The Gateway must allow routes from this one. Default: this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<ObjectName>,
+    /// One of its listeners. Default: all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section_name: Option<ObjectName>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct NetworkPolicy {
+    /// Who may reach the port for clients, as peers of a NetworkPolicy. Default: the pods of this namespace.
+    #[schemars(length(min = 1, max = 64))]
+    pub clients: Vec<FreeForm>,
+    /// Who else may reach every pod, such as Prometheus.
+    #[schemars(length(max = 64))]
+    pub monitors: Vec<FreeForm>,
+}
+
+impl NetworkPolicy {
+    /// The clients, and the monitors.
+    pub fn peers(&self) -> Result<[Vec<NetworkPolicyPeer>; 2], Invalid> {
+        let read = |list: &str, peers: &[FreeForm]| {
+            let unknown = "is not a field of a peer, which has podSelector, namespaceSelector and ipBlock";
+            let read = |(index, peer): (usize, &FreeForm)| {
+                read_strictly(&format!("spec.networkPolicy.{list}[{index}]"), &serde_json::json!(peer), unknown)
+            };
+            peers.iter().enumerate().map(read).collect::<Result<_, _>>()
+        };
+        Ok([read("clients", &self.clients)?, read("monitors", &self.monitors)?])
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Monitoring {
+    /// The labels by which your Prometheus picks ServiceMonitors.
+    #[schemars(extend("maxProperties" = 64))]
+    pub labels: Tags,
+    /// The time between scrapes. Default: Prometheus's own.
+    pub interval: Option<Duration>,
+    /// A Secret with the username and password for a coordinator that has authentication.
+    pub login_secret: Option<ObjectName>,
+}
+
+/// A claim that one pod mounts.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Claim {
+    /// Its size. It can grow, but not shrink. Default: 1Gi, or 10Gi for a database.
+    pub size: Option<IntOrText>,
+    /// Its class. Default: the default class.
+    pub storage_class_name: Option<ObjectName>,
+}
+
+impl Claim {
+    /// `field` is where this is in the spec.
+    pub fn named(&self, name: String, field: &str, default_size: &str) -> Result<WantedClaim, Invalid> {
+        let volume = Volume {
+            size: self.size.clone().or(Some(default_size.into())),
+            storage_class_name: self.storage_class_name.clone(),
+            access_mode: Some(AccessMode::ReadWriteOnce),
+            claim_name: None,
+        };
+        volume.check(field)?;
+        Ok(WantedClaim { name, field: field.into(), volume })
+    }
+}
+
+/// A claim that the operator makes.
+#[derive(Clone, Debug)]
+pub struct WantedClaim {
+    pub name: String,
+    /// Where its settings are in the spec.
+    pub field: String,
+    pub volume: Volume,
+}

@@ -1,0 +1,44 @@
+use super::*;
+
+fn druid() -> World {
+    let deep_storage = json!({"s3": {"bucket": "deep", "region": "r", "credentialsSecret": "keys"}});
+    let own = json!({
+        "deepStorage": deep_storage,
+        "metadataStore": {"url": "jdbc:postgresql://db/druid", "credentialsSecret": "keys"},
+        "zookeeper": {"hosts": ["zk:2181"]},
+    });
+    World::running(json!({"engine": "Druid", "version": "36.0.0", "druid": own, "cleaner": {"suspend": true}}))
+}
+
+/// The roles that change at each step, until all have.
+fn steps(world: &mut World, version: &str) -> Vec<String> {
+    let (mut steps, mut done) = (Vec::new(), std::collections::BTreeSet::new());
+    world.edit(json!({"version": version}));
+    while world.reason(ConditionType::Ready) != "Running" {
+        let new = world.objects.iter().filter(|live| live.annotation(labels::VERSION) == version);
+        let mut roles: Vec<_> =
+            new.map(|live| live.label(labels::COMPONENT).to_owned()).filter(|role| done.insert(role.clone())).collect();
+        roles.sort();
+        steps.push(roles.join(" "));
+        world.roll_out();
+    }
+    steps.retain(|step| !step.is_empty());
+    steps
+}
+
+#[test]
+fn an_upgrade_takes_the_roles_in_order_and_a_downgrade_in_reverse() {
+    let mut world = druid();
+    assert_eq!(steps(&mut world, "37.0.0"), ["historical", "controller worker", "broker", "router", "coordinator"]);
+    assert_eq!(steps(&mut world, "36.0.0"), ["coordinator", "router", "broker", "controller worker", "historical"]);
+}
+
+#[test]
+fn only_a_change_for_the_coordinator_or_the_controllers_waits_for_queries() {
+    for (role, is_held) in [("controller", true), ("broker", false), ("historical", false)] {
+        let mut world = druid();
+        world.load = Some(Load { unfinished: 1, submitted: 0 });
+        world.edit(json!({"druid": {role: {"properties": {"a": "b"}}}}));
+        assert_eq!(world.reason(ConditionType::Ready) == "RolloutHeld", is_held, "{role}");
+    }
+}

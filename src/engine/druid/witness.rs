@@ -1,0 +1,124 @@
+//! Proof from the leading Overlord that a task is over.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use async_trait::async_trait;
+use futures::{StreamExt, TryStreamExt, stream};
+use jiff::{SignedDuration, Timestamp};
+use url::Url;
+
+use super::{
+    client::{Login, Overlord, Settings, TaskStatus, is_over},
+    config::TASK_STORAGE,
+    layout::{is_results, query_of, task_of},
+    storage::SPOOL,
+};
+use crate::engine::{Doubt, Sighting, Verdict, Witness, http::Client, witness::addresses};
+
+const IDS_AT_ONCE: usize = 500;
+const QUESTIONS_AT_ONCE: usize = 8;
+
+/// A cluster's Overlords. The leader speaks for all, from the metadata store.
+pub struct Overlords {
+    pub client: Client,
+    pub login: Option<Login>,
+    pub urls: Vec<Url>,
+    /// A name with an address for each Overlord.
+    pub lookup: Option<String>,
+    /// The roots that are being swept, which the leader must call its own.
+    pub roots: Vec<Url>,
+    pub results_ttl: SignedDuration,
+    /// A task that the leader does not know, and that wrote within this time, may be another cluster's.
+    pub quiet_for: SignedDuration,
+}
+
+#[async_trait]
+impl Witness for Overlords {
+    fn query_of<'a>(&self, key: &'a str) -> Option<&'a str> {
+        query_of(key)
+    }
+
+    async fn judge(&self, environment: Option<&str>, sightings: &[Sighting]) -> Result<Vec<Verdict>, Doubt> {
+        let urls = addresses(&self.urls, self.lookup.as_deref()).await?;
+        let leader = self.leader(&urls).await?;
+        self.check(leader.url, environment, &leader.settings(environment).await?)?;
+        let tasks: BTreeSet<_> = sightings.iter().map(|sighting| task_of(&sighting.query)).collect();
+        let mut statuses = BTreeMap::new();
+        for tasks in Vec::from_iter(tasks).chunks(IDS_AT_ONCE) {
+            statuses.extend(leader.statuses(tasks).await?);
+        }
+        let verdicts = stream::iter(0..sightings.len()).map(|index| self.verdict(leader, &sightings[index], &statuses));
+        let verdicts = verdicts.buffered(QUESTIONS_AT_ONCE).try_collect().await?;
+        // The address must not have changed hands while we asked.
+        leader.settings(environment).await?;
+        leader.expect_leader().await?;
+        Ok(verdicts)
+    }
+}
+
+impl Overlords {
+    async fn leader<'a>(&'a self, urls: &'a BTreeSet<Url>) -> Result<Overlord<'a>, Doubt> {
+        let mut doubt = Doubt("no Overlord leads; try again later, or give each one's address or a Router's".into());
+        for url in urls {
+            let overlord = Overlord { http: &self.client, url, login: self.login.as_ref() };
+            match overlord.is_leader().await {
+                Ok(true) => return Ok(overlord),
+                Ok(false) => {}
+                Err(silence) => doubt = silence,
+            }
+        }
+        Err(doubt)
+    }
+
+    fn check(&self, url: &Url, environment: Option<&str>, settings: &Settings) -> Result<(), Doubt> {
+        let setting = |name: &str| settings.get(name).map_or("", String::as_str);
+        if setting(TASK_STORAGE) != "metadata" {
+            return Err(Doubt(format!("{url} forgets its tasks when it restarts; set {TASK_STORAGE}=metadata")));
+        }
+        // With no marker, its own settings are all that ties it to the spool.
+        let [bucket, container, prefix] =
+            ["bucket", "container", "prefix"].map(|key| setting(&format!("{SPOOL}.{key}")));
+        let is_its_own = |root: &&Url| {
+            let folder = percent_encoding::percent_decode_str(root.path()).decode_utf8_lossy();
+            let in_bucket = root.host_str() == Some(bucket) || !container.is_empty() && root.username() == container;
+            match root.scheme() {
+                // A volume may be mounted anywhere.
+                "file" => setting(&format!("{SPOOL}.type")) == "local",
+                _ => in_bucket && folder.trim_matches('/') == prefix.trim_matches('/'),
+            }
+        };
+        match self.roots.iter().find(|root| environment.is_none() && !is_its_own(root)) {
+            Some(root) => Err(Doubt(format!("{url} does not spool to {root}; compare its {SPOOL} properties"))),
+            None => Ok(()),
+        }
+    }
+
+    async fn verdict(
+        &self,
+        leader: Overlord<'_>,
+        sighting: &Sighting,
+        statuses: &BTreeMap<String, TaskStatus>,
+    ) -> Result<Verdict, Doubt> {
+        let (url, task) = (leader.url, task_of(&sighting.query));
+        Ok(match statuses.get(task).map(|known| &*known.status) {
+            None if sighting.wrote_within(self.quiet_for) => Verdict::Unknown(format!(
+                "{url} does not know it, but it has just written; it may be another cluster's"
+            )),
+            None => Verdict::Dead(format!("{url} has no such task in its metadata store")),
+            Some(status) if is_over(status) => {
+                let mut kept = kept_results(sighting, None, self.results_ttl);
+                if kept.is_none() && is_results(&sighting.query) {
+                    kept = kept_results(sighting, Some(leader.end_of(task).await?), self.results_ttl);
+                }
+                kept.unwrap_or(Verdict::Dead(format!("{url} says {status}")))
+            }
+            Some(status) => Verdict::Live(format!("{url} says {status:.32}")),
+        })
+    }
+}
+
+/// Results stay for `ttl` after their last write, and after the `end` of their task if that is later.
+pub fn kept_results(sighting: &Sighting, end: Option<Timestamp>, ttl: SignedDuration) -> Option<Verdict> {
+    let is_fresh = sighting.wrote_within(ttl) || end.is_some_and(|end| Timestamp::now().duration_since(end) < ttl);
+    (is_results(&sighting.query) && is_fresh).then(|| Verdict::Live(format!("results stay for {ttl:#}")))
+}

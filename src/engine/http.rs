@@ -1,0 +1,60 @@
+//! Requests to an engine. Each has a time limit, and follows no redirect.
+
+use std::time::Duration;
+
+use reqwest::{Certificate, Method, RequestBuilder, Response, StatusCode};
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use super::Doubt;
+
+#[derive(Clone)]
+pub struct Client(reqwest::Client);
+
+impl Client {
+    /// With no `authorities`, https is not to be used.
+    pub fn new(timeout: Duration, authorities: Option<Vec<Certificate>>) -> Result<Self, reqwest::Error> {
+        let builder =
+            reqwest::Client::builder().timeout(timeout).no_proxy().redirect(reqwest::redirect::Policy::none());
+        let builder = match authorities {
+            Some(extra) => builder.tls_certs_merge(extra),
+            None => builder.tls_certs_only([]),
+        };
+        builder.build().map(Self)
+    }
+
+    pub(super) fn request(&self, method: Method, base: &Url, path: &str) -> RequestBuilder {
+        self.0.request(method, format!("{}/{path}", base.as_str().trim_end_matches('/')))
+    }
+}
+
+fn unreachable(url: &Url, error: reqwest::Error) -> Doubt {
+    Doubt(format!("{url} did not answer: {}", anyhow::Error::from(error).root_cause()))
+}
+
+pub(super) async fn send(url: &Url, request: RequestBuilder) -> Result<Response, Doubt> {
+    let response = request.send().await.map_err(|error| unreachable(url, error))?;
+    match response.status() {
+        StatusCode::UNAUTHORIZED => {
+            Err(Doubt(format!("{url} refused the login (401); check the user, password or token")))
+        }
+        _ => Ok(response),
+    }
+}
+
+/// The body of a 200.
+pub(super) async fn text(url: &Url, response: Response) -> Result<String, Doubt> {
+    match response.status() {
+        StatusCode::OK => response.text().await.map_err(|error| unreachable(url, error)),
+        status => Err(Doubt(format!("{url} answered {status} to {}", response.url().path()))),
+    }
+}
+
+pub(super) async fn json<T: DeserializeOwned>(url: &Url, response: Response) -> Result<T, Doubt> {
+    serde_json::from_str(&text(url, response).await?)
+        .map_err(|_| Doubt(format!("{url} did not answer as the engine does")))
+}
+
+pub(super) async fn fetch<T: DeserializeOwned>(url: &Url, request: RequestBuilder) -> Result<T, Doubt> {
+    json(url, send(url, request).await?).await
+}

@@ -1,0 +1,125 @@
+//! TLS, logins, groups and access control.
+
+use serde_json::{Value, json};
+
+use super::{
+    Draft,
+    config::Config,
+    text::properties,
+    values::{is_empty, text},
+};
+
+const TYPE: &str = "http-server.authentication.type";
+const HTTPS: &str = "http-server.https.enabled";
+
+/// `files` are the names of the coordinator's own, which the chart lets win over those that it makes.
+pub(super) fn carry(draft: &mut Draft, config: &mut Config, files: &[String]) {
+    let has_file = |name: &str| files.iter().any(|file| file == name);
+    tls(draft, config);
+    let kinds = config.remove(TYPE).unwrap_or_else(|| text(draft.values.get("server.config.authenticationType")));
+    draft.values.take("server.config.authenticationType");
+    let passwords = source(draft, "auth.passwordAuth", "auth.passwordAuthSecret", "password.db");
+    let has_own =
+        has_file("password-authenticator.properties") || config.get("password-authenticator.config-files").is_some();
+    let is_typed = kinds.contains("PASSWORD") && !has_own && !passwords.is_null();
+    if is_typed {
+        draft.push("trino.authentication", json!({"passwordFile": passwords}));
+    } else if !passwords.is_null() {
+        draft.push(
+            "trino.files",
+            json!({"name": "auth/password/password.db", "secret": passwords, "pods": "Coordinator"}),
+        );
+    }
+    if !(kinds.is_empty() || is_typed && kinds == "PASSWORD") {
+        config.0[1].insert(TYPE.into(), kinds.clone());
+    }
+    let tls = &draft.spec["trino"]["tls"];
+    // A keystore of the user's own is TLS that admission cannot see.
+    if !kinds.is_empty()
+        && tls["secret"].is_null()
+        && tls["endedAtProxy"].is_null()
+        && (is_typed || config.get(HTTPS).is_none())
+    {
+        draft.note(
+            "server.config.authenticationType",
+            "needs TLS, so trino.tls.endedAtProxy is set; or use trino.tls.secret",
+        );
+        draft.set("trino.tls.endedAtProxy", json!(true));
+    }
+    if kinds.contains("HEADER") && !has_file("header-authenticator.properties") {
+        let file = draft.values.take_lines("headerAuthenticator.properties");
+        draft.add_file("Coordinator", "header-authenticator.properties", &file);
+    }
+    groups(draft, has_file("group-provider.properties"));
+    access_control(draft);
+}
+
+fn tls(draft: &mut Draft, config: &mut Config) {
+    for (property, field) in
+        [("http-server.process-forwarded", "endedAtProxy"), ("internal-communication.https.required", "internal")]
+    {
+        if config.get(property).is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+            config.remove(property);
+            draft.set(&format!("trino.tls.{field}"), json!(true));
+        }
+    }
+    if draft.values.is_on("server.config.https") {
+        config.0[1].insert(HTTPS.into(), "true".into());
+        for (key, property) in [("port", "port"), ("keystore.path", "keystore.path")] {
+            let value = draft.values.take_text(&format!("server.config.https.{key}"));
+            config.0[1].extend((!value.is_empty()).then(|| (format!("http-server.https.{property}"), value)));
+        }
+        draft.note(
+            "server.config.https",
+            "is carried over as properties, but the Service has that port only with trino.tls.secret",
+        );
+    }
+}
+
+/// A reference to a file that is either in the values, or in a Secret that they name.
+fn source(draft: &mut Draft, inline: &str, secret: &str, key: &str) -> Value {
+    let name = draft.values.take_text(secret);
+    if !name.is_empty() {
+        return json!({"name": name, "key": key});
+    }
+    let content = draft.values.take_lines(inline);
+    if content.is_empty() { Value::Null } else { draft.hide(key, &content) }
+}
+
+fn groups(draft: &mut Draft, has_own_provider: bool) {
+    let groups = source(draft, "auth.groups", "auth.groupsAuthSecret", "group.db");
+    if groups.is_null() {
+        return;
+    }
+    let file =
+        json!({"name": "auth/group/group.db", "secret": groups, "pods": "Coordinator", "reload": !has_own_provider});
+    draft.push("trino.files", file);
+    if !has_own_provider {
+        let mut provider =
+            "group-provider.name=file\nfile.group-file=/etc/trino-reloaded/auth/group/group.db\n".to_owned();
+        let period = draft.values.take_text("auth.refreshPeriod");
+        provider.extend((!period.is_empty()).then(|| format!("file.refresh-period={period}\n")));
+        draft.add_file("Coordinator", "group-provider.properties", &provider);
+    }
+}
+
+fn access_control(draft: &mut Draft) {
+    if is_empty(draft.values.get("accessControl")) {
+        return;
+    }
+    let item = if draft.values.take_text("accessControl.type") == "properties" {
+        let given = properties(&draft.values.take_lines("accessControl.properties"));
+        let public = given.iter().map(|(key, value)| (key.clone(), draft.public("coordinator.", key, value)));
+        json!({"properties": public.collect::<Value>()})
+    } else {
+        let chosen = Some(draft.values.take_text("accessControl.configFile")).filter(|name| !name.is_empty());
+        let mut files = draft.values.take_map("accessControl.rules");
+        let rules = files.remove(chosen.as_deref().unwrap_or("rules.json")).unwrap_or_default();
+        files.keys().for_each(|name| {
+            draft.note(&format!("accessControl.rules.{name}"), "not carried over; configFile does not name it")
+        });
+        // Text that is not JSON stays text, which stops the import: the cluster must not come out open.
+        json!({"rules": serde_json::from_str(&text(&rules)).unwrap_or(json!(text(&rules)))})
+    };
+    draft.push("trino.accessControl", item);
+}

@@ -1,0 +1,60 @@
+use serde_json::Value;
+
+use crate::{querycluster, render::render, text};
+
+fn import(values: &str) -> (String, String) {
+    let output = querycluster(&["import", "-f", "-"], values);
+    assert!(output.status.success(), "{}", text(&output.stderr));
+    render(text(&output.stdout));
+    (text(&output.stdout).into(), text(&output.stderr).into())
+}
+
+#[test]
+fn values_become_a_cluster_a_secret_and_a_list_of_the_rest() {
+    let (manifests, notes) = import(include_str!("values.yaml"));
+    let (secret, cluster) = manifests.split_once("---\n").unwrap();
+    assert!(
+        secret.matches("hunter2").count() == 7 && !cluster.contains("hunter2") && !notes.contains("hunter2"),
+        "{secret}"
+    );
+    insta::assert_snapshot!(format!("{manifests}\n{notes}"));
+}
+
+/// Without any one key, the manifests or the notes differ.
+#[test]
+fn no_key_is_dropped_silently() {
+    fn keys(path: &str, value: &Value) -> Vec<String> {
+        match value.as_object() {
+            Some(fields) => fields
+                .iter()
+                .flat_map(|(name, field)| keys(&format!("{path}/{}", name.replace('/', "~1")), field))
+                .collect(),
+            None => vec![path.into()],
+        }
+    }
+    let values: Value = serde_saphyr::from_str(include_str!("values.yaml")).unwrap();
+    let outcome = |values: Value| querycluster::import::import(values, "a", None).map(|it| (it.manifests, it.notes));
+    let whole = outcome(values.clone());
+    let mut silent = keys("", &values);
+    silent.retain(|key| {
+        let (mut without, (parent, name)) = (values.clone(), key.rsplit_once('/').unwrap());
+        without.pointer_mut(parent).unwrap().as_object_mut().unwrap().remove(&name.replace("~1", "/"));
+        outcome(without) == whole
+    });
+    // These only repeat what their neighbours show, or are reported with their section.
+    assert_eq!(
+        silent,
+        ["/accessControl/type", "/jmx/registryPort", "/resourceGroups/type", "/server/exchangeManager/name"]
+    );
+}
+
+#[test]
+fn the_charts_defaults_need_no_values() {
+    assert!(import("").0.contains("tpcds"));
+}
+
+#[test]
+fn rules_that_cannot_be_read_stop_it() {
+    let output = querycluster(&["import", "-f", "-"], "accessControl: {type: configmap, rules: {rules.json: '{oops'}}");
+    assert!(output.stdout.is_empty() && text(&output.stderr).contains("accessControl[0].rules"), "{output:?}");
+}
