@@ -1307,24 +1307,17 @@ spec:
                   annotations:
                     additionalProperties:
                       x-kubernetes-preserve-unknown-fields: true
-                    description: >-
-                      Makes an account with the cluster's name and these annotations, such as
-                      eks.amazonaws.com/role-arn.
+                    description: The annotations of the account that is made, such as eks.amazonaws.com/role-arn.
                     maxProperties: 64
                     type: object
                   name:
-                    description: An existing service account.
+                    description: An existing service account. Without it, one is made with the cluster's name.
                     maxLength: 253
                     type: string
                     x-kubernetes-validations:
                     - message: "must name an object in this namespace: lower-case letters, digits, dashes and dots"
                       rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)$')
                 type: object
-                x-kubernetes-validations:
-                - message: >-
-                    set name to use an existing account, or annotations to have one made, but not
-                    both
-                  rule: has(self.name) != has(self.annotations)
               stopped:
                 description: Scales every role to zero. Storage stays, and is still swept.
                 type: boolean
@@ -1382,9 +1375,6 @@ spec:
                           - name
                           type: object
                       type: object
-                      x-kubernetes-validations:
-                      - message: set exactly one of rules, rulesConfigMap, opa and properties in each item
-                        rule: "[has(self.rules), has(self.rulesConfigMap), has(self.opa), has(self.properties)].exists_one(given, given)"
                     maxItems: 8
                     type: array
                   authentication:

@@ -13,14 +13,10 @@ pub type Tags = BTreeMap<String, Scalar>;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("x-kubernetes-validations" = [rule(
-    "has(self.name) != has(self.annotations)",
-    "set name to use an existing account, or annotations to have one made, but not both",
-)]))]
 pub struct ServiceAccount {
-    /// An existing service account.
+    /// An existing service account. Without it, one is made with the cluster's name.
     pub name: Option<ObjectName>,
-    /// Makes an account with the cluster's name and these annotations, such as eks.amazonaws.com/role-arn.
+    /// The annotations of the account that is made, such as eks.amazonaws.com/role-arn.
     #[schemars(extend("maxProperties" = 64))]
     pub annotations: Tags,
 }

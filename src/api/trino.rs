@@ -180,10 +180,6 @@ pub struct Jwt {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-#[schemars(extend("x-kubernetes-validations" = [rule(
-    "[has(self.rules), has(self.rulesConfigMap), has(self.opa), has(self.properties)].exists_one(given, given)",
-    "set exactly one of rules, rulesConfigMap, opa and properties in each item",
-)]))]
 pub struct AccessControl {
     /// The content of Trino's rules file. A change restarts the coordinator.
     pub rules: Option<FreeForm>,

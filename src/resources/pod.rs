@@ -56,6 +56,10 @@ pub(super) fn finish(
         spec: Some(spec),
     };
     lay_over(&mut pod, users);
+    // The server copies each of these to the other, so unless we own both, an account could never be taken off.
+    if let Some(spec) = &mut pod.spec {
+        spec.service_account = spec.service_account_name.clone().or(spec.service_account.take());
+    }
     // Selectors rest on these, so they come last.
     pod.metadata.get_or_insert_default().labels.get_or_insert_default().extend(labels::complete(cluster, labels));
     pod

@@ -68,6 +68,8 @@
 - {field: "spec.networkPolicy.clients[0].pods", says: podSelector, spec: {networkPolicy: {clients: [{pods: {}}]}}}
 - {admission: true, field: spec, says: "engine: Druid", spec: {druid: {deepStorage: {volume: {size: 1Gi}}}}}
 - {admission: true, field: spec, says: druid.deepStorage is required, spec: {engine: Druid}}
+- {field: spec.serviceAccount.annotations, says: never changed, spec: {serviceAccount: {name: a, annotations: {b: c}}}}
+- {field: "spec.trino.accessControl[0]", says: exactly one, spec: {trino: {accessControl: [{rules: {}, opa: {url: "http://a"}}]}}}
 # These are merged over examples/druid.yaml.
 - {example: druid, admission: true, field: spec, says: Task or None, spec: {retry: {policy: Query}}}
 - {example: druid, admission: true, field: spec, says: remove retry.attempts, spec: {retry: {attempts: 5}}}

@@ -13,6 +13,11 @@ pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
     for (index, item) in node.cluster.spec.trino.access_control.iter().enumerate() {
         let (field, rules_file) =
             (format!("spec.trino.accessControl[{index}]"), format!("access-control/{index}.json"));
+        // Admission cannot see a map of untyped values.
+        let given = [item.rules.is_some(), item.rules_config_map.is_some(), item.opa.is_some(), item.properties.is_some()];
+        if given.into_iter().filter(|given| *given).count() != 1 {
+            return Err(Invalid::new(field, "set exactly one of rules, rulesConfigMap, opa and properties in each item"));
+        }
         let mut file = PropertiesFile::default();
         match item {
             AccessControl { rules: Some(rules), .. } => {

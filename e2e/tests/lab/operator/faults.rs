@@ -23,11 +23,11 @@ async fn grow(life: &Life) -> Result<()> {
     life.until("Running").await?;
     merge(
         &mut spec,
-        &json!({"workers": {"replicas": 3, "properties": {"a": "b"}}, "ingress": {"host": "example.com"}}),
+        &json!({"workers": {"replicas": 3, "properties": {"a": "b"}}, "networkPolicy": {}}),
     );
     life.apply(&spec).await?;
     life.until("Running").await?;
-    merge(&mut spec, &json!({"version": "485", "ingress": null}));
+    merge(&mut spec, &json!({"version": "485", "networkPolicy": null, "ingress": {"host": "example.com"}}));
     life.apply(&spec).await?;
     life.until("RolloutHeld").await?;
     life.admin.patch(&life.path(), json!({"metadata": {"annotations": {"querycluster.dev/roll-now": "go"}}})).await
