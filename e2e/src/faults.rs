@@ -21,9 +21,9 @@ pub enum Fault {
 
 pub const SHORT_NOTICE_SECONDS: u64 = 12;
 
-/// Sends a signal to the engine's process.
+/// Sends a signal to the processes of the engine's container.
 pub async fn signal(pod: &Pod, signal: &str) -> Result<()> {
-    run(&format!("ctr -n k8s.io task kill --signal {signal} {}", pod.container)).await.map(drop)
+    run(&format!("ctr -n k8s.io task kill --all --signal {signal} {}", pod.container)).await.map(drop)
 }
 
 impl Cluster {

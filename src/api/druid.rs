@@ -55,10 +55,18 @@ pub struct Replicated {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-#[schemars(extend("x-kubernetes-validations" = [rule(
-    "[has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].exists_one(given, given)",
-    "set exactly one of s3, gcs, azure and volume",
-)]))]
+#[schemars(extend("x-kubernetes-validations" = [
+    rule(
+        "[has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].exists_one(given, given)",
+        "set exactly one of s3, gcs, azure and volume",
+    ),
+    rule(
+        "has(self.s3) == has(oldSelf.s3) && has(self.gcs) == has(oldSelf.gcs) && has(self.azure) == has(oldSelf.azure) && \
+         (has(self.volume) && has(self.volume.claimName) ? self.volume.claimName : '') == \
+         (has(oldSelf.volume) && has(oldSelf.volume.claimName) ? oldSelf.volume.claimName : '')",
+        "the kind of store and its claim cannot change, or Druid would lose its segments; migrate them to a new cluster",
+    ),
+]))]
 pub struct DeepStorage {
     /// Amazon S3, or a store with its API.
     pub s3: Option<S3>,
@@ -75,6 +83,7 @@ pub struct DeepStorage {
 #[schemars(extend("x-kubernetes-validations" = [
     rule("has(self.url) == has(self.credentialsSecret)", "set url and credentialsSecret together"),
     rule("!has(self.url) || self.url.startsWith('jdbc:postgresql://')", "write url as jdbc:postgresql://HOST:5432/DATABASE"),
+    rule("!has(self.url) || !self.url.contains('password=')", "move the password in url to credentialsSecret; Druid shows url to every client"),
     rule("!has(self.url) || !has(self.standIn)", "remove standIn: with url, none is run"),
 ]))]
 pub struct MetadataStore {

@@ -23,6 +23,10 @@ pub struct ServiceAccount {
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [rule(
+    "!has(self.loadBalancerSourceRanges) || (has(self.type) && self.type in ['LoadBalancer', 'LOADBALANCER', 'loadbalancer'])",
+    "loadBalancerSourceRanges limits only a load balancer; set type to LoadBalancer, or use networkPolicy",
+)]))]
 pub struct ServiceSettings {
     /// ClusterIP, NodePort or LoadBalancer. Default: ClusterIP.
     pub r#type: ServiceType,
@@ -66,6 +70,10 @@ pub struct Gateway {
     /// One of its listeners. Default: all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub section_name: Option<ObjectName>,
+    /// Only its listeners on this port.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 65_535))]
+    pub port: Option<i32>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

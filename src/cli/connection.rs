@@ -54,6 +54,8 @@ impl Connection {
         if self.as_user.is_some() {
             (config.auth_info.impersonate, config.auth_info.impersonate_groups) = (self.as_user, Some(self.as_group));
         }
+        // A write that the client sent again by itself could land after the Lease has been lost.
+        config.default_retry = false;
         Ok(config.try_into()?)
     }
 }

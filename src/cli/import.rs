@@ -24,7 +24,10 @@ impl Arguments {
     pub fn run(self) -> anyhow::Result<()> {
         let mut values = json!({});
         for file in &self.files {
-            for document in input::documents(file)?.into_iter().filter(|document| !document.is_null()) {
+            let documents = input::documents(file)?;
+            // That is also what a `helm get values` that has failed gives.
+            ensure!(!documents.is_empty(), "{}: has no values; for the chart's defaults, write {{}}", file.display());
+            for document in documents.into_iter().filter(|document| !document.is_null()) {
                 let is_values = document.is_object() && document["apiVersion"].is_null();
                 ensure!(
                     is_values,

@@ -51,6 +51,11 @@ pub trait Driver: Sync {
         None
     }
 
+    /// Whether its config holds the number of workers.
+    fn counts_on_replicas(&self) -> bool {
+        false
+    }
+
     /// In an upgrade, a role waits for those with lower numbers. `None` waits for nothing.
     fn upgrade_stage(&self, _role: Role) -> Option<u8> {
         None

@@ -39,10 +39,8 @@ pub(super) fn carry(draft: &mut Draft, config: &mut Config) {
     if policy == "NONE" {
         draft.note("retry-policy", "queries are not retried; to change that, add spec.exchange and remove spec.retry");
     }
-    draft.set(
-        "retry.policy",
-        json!(policy[..1.min(policy.len())].to_owned() + &policy.get(1..).unwrap_or_default().to_lowercase()),
-    );
+    let usual = ["Task", "Query", "None"].into_iter().find(|usual| usual.eq_ignore_ascii_case(&policy));
+    draft.set("retry.policy", json!(usual.unwrap_or(&policy)));
 }
 
 fn store(draft: &mut Draft, places: &[&str], settings: &mut Properties) -> Option<Value> {

@@ -49,9 +49,11 @@ pub fn import(values: Value, name: &str, namespace: Option<&str>) -> Result<Impo
     pods::carry(&mut draft);
     surroundings::carry(&mut draft);
     config.carry(&mut draft);
+    pods::rename_volumes(&mut draft.spec);
 
     let Draft { values, spec, secret, mut notes, .. } = draft;
     notes.extend(values.left());
+    repair::refuse_open_cluster(&notes)?;
     let metadata = |name: &str| match namespace {
         Some(namespace) => json!({"name": name, "namespace": namespace}),
         None => json!({"name": name}),
@@ -100,6 +102,12 @@ impl Draft {
 
     /// Puts a value in the Secret, and returns a reference to it.
     fn hide(&mut self, label: &str, value: &str) -> Value {
+        if value.contains("${ENV:") && !value.contains('\n') {
+            self.note(
+                label,
+                "mixes a secret with a variable, which is not filled in; write the variable's value in the Secret",
+            );
+        }
         let mut key = label.replace(|c: char| !c.is_ascii_alphanumeric() && !"-._".contains(c), "_");
         while self.secret.get(&key).is_some_and(|other| other != value) {
             key.push('_');

@@ -60,14 +60,19 @@ pub(super) fn carry(draft: &mut Draft) {
     ] {
         draft.values.take_if(key, |path| path == usual);
     }
-    draft.carry("server.workers", "workers.replicas");
+    let workers = draft.values.take_if("server.workers", |count| text(count).parse::<u32>().is_ok());
+    draft.set("workers.replicas", json!(text(&workers).parse::<u32>().ok()));
     draft.carry("commonLabels", "podTemplate.metadata.labels");
     draft.carry("securityContext", "podTemplate.spec.securityContext");
     let context = draft.values.take("containerSecurityContext");
     if !is_empty(&context) {
         draft.container("")["securityContext"] = context;
     }
-    for mut variable in draft.values.take_list("env") {
+    for (index, mut variable) in draft.values.take_list("env").into_iter().enumerate() {
+        if !variable.is_object() {
+            draft.note(&format!("env[{index}]"), "not carried over; write it with a name and a value");
+            continue;
+        }
         let (name, value) = (text(&variable["name"]), text(&variable["value"]));
         if is_secret(&name, &value) {
             variable = json!({"name": name, "valueFrom": {"secretKeyRef": draft.hide(&name, &value)}});
@@ -135,6 +140,24 @@ fn mounts(draft: &mut Draft, theirs: &str, ours: &str) {
             let mount = json!({"name": item["name"], "mountPath": item["path"], "subPath": item["subPath"]});
             draft.add_to_container(ours, "volumeMounts", mount);
         }
+    }
+}
+
+/// A volume with the name of one of the operator's would replace it. The chart's config has another name.
+pub(super) fn rename_volumes(part: &mut Value) {
+    let Some(fields) = part.as_object_mut() else {
+        return part.as_array_mut().into_iter().flatten().for_each(rename_volumes);
+    };
+    for (field, inner) in fields {
+        let named = inner.as_array_mut().filter(|_| ["volumes", "volumeMounts"].contains(&&**field));
+        for name in named.into_iter().flatten().filter_map(|item| item.get_mut("name")) {
+            match &*text(name) {
+                own @ ("config" | "data" | "tmp" | "spool") => *name = json!(format!("chart-{own}")),
+                "config-volume" => *name = json!("config"),
+                _ => {}
+            }
+        }
+        rename_volumes(inner);
     }
 }
 

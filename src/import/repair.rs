@@ -5,14 +5,36 @@ use serde_json::Value;
 use crate::{api::Invalid, resources::Blueprint};
 
 /// Without these the cluster would be open to more people than the release was, so they stop the import.
-const GUARDS: [&str; 5] = ["authentication", "accessControl", "access-control", "networkPolicy", "tls"];
+const GUARDS: [&str; 6] = ["authenticat", "accessControl", "access-control", "networkPolicy", "tls", "gateway"];
+/// The same, for the chart's own keys.
+const GUARDED_VALUES: [&str; 7] = [
+    "additionalConfigProperties",
+    "coordinatorExtraConfig",
+    "coordinator.additionalConfigFiles",
+    "authenticationType",
+    "networkPolicy.enabled",
+    "ingress.tls",
+    "accessControl.type",
+];
+
+pub(super) fn refuse_open_cluster(notes: &[String]) -> Result<(), Invalid> {
+    let mut lost = notes.iter().filter_map(|note| note.split_once(": not carried over"));
+    match lost.find(|(key, _)| GUARDED_VALUES.iter().any(|guarded| key.ends_with(guarded))) {
+        Some((key, why)) => Err(Invalid::new(key, format!("cannot be carried over, and may keep strangers out{why}"))),
+        None => Ok(()),
+    }
+}
 
 pub(super) fn repair(manifest: &mut Value) -> Result<Vec<String>, Invalid> {
     let mut notes = Vec::new();
     loop {
         let Err(invalid) = Blueprint::of_manifest(manifest, "default", |_| None) else { return Ok(notes) };
-        let path = invalid.field.strip_prefix("spec.").filter(|path| !GUARDS.iter().any(|guard| path.contains(guard)));
-        let Some(removed) = path.and_then(|path| remove(&mut manifest["spec"], path)) else { return Err(invalid) };
+        let is_guard = |name: &String| {
+            GUARDS.iter().any(|guard| name.contains(guard))
+                || ["trino.files", "coordinator.properties", "properties"].contains(&&**name)
+        };
+        let removed = invalid.field.strip_prefix("spec.").and_then(|path| remove(&mut manifest["spec"], path));
+        let Some(removed) = removed.filter(|removed| !is_guard(removed)) else { return Err(invalid) };
         notes.push(format!("spec.{removed}: not carried over; {invalid}"));
         if removed == "exchange" {
             manifest["spec"]["retry"]["policy"] = "None".into();

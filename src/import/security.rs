@@ -30,6 +30,10 @@ pub(super) fn carry(draft: &mut Draft, config: &mut Config, files: &[String]) {
             json!({"name": "auth/password/password.db", "secret": passwords, "pods": "Coordinator"}),
         );
     }
+    if kinds.contains("PASSWORD") && !has_own && !is_typed {
+        let file = "password-authenticator.name=file\nfile.password-file=/etc/trino/auth/password/password.db\n";
+        draft.add_file("Coordinator", "password-authenticator.properties", file);
+    }
     if !(kinds.is_empty() || is_typed && kinds == "PASSWORD") {
         config.0[1].insert(TYPE.into(), kinds.clone());
     }

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Draft, values::is_empty};
+use super::{
+    Draft,
+    values::{is_empty, text},
+};
 
 pub(super) fn carry(draft: &mut Draft) {
     draft.values.take_if("service.port", |port| port == 8080);
@@ -25,7 +28,7 @@ pub(super) fn carry(draft: &mut Draft) {
         ingress(draft);
     } else if draft.values.is_on("gateway") {
         let parent = first(draft, "gateway.parentRefs");
-        let gateway = ["name", "namespace", "sectionName"].map(|field| (field, parent[field].clone()));
+        let gateway = ["name", "namespace", "sectionName", "port"].map(|field| (field, parent[field].clone()));
         draft.set("ingress.gateway", gateway.into_iter().collect());
         let host = first(draft, "gateway.hostnames");
         draft.set("ingress.host", host);
@@ -57,6 +60,9 @@ fn ingress(draft: &mut Draft) {
     if rule["paths"].as_array().into_iter().flatten().any(|path| path["path"] != "/") {
         draft.note("ingress.hosts[0].paths", "not carried over; the Ingress takes every path");
     }
+    if !tls.is_null() && is_empty(&tls["secretName"]) {
+        draft.note("ingress.tls", "not carried over; give it a secretName");
+    }
     draft.set("ingress.host", rule["host"].clone());
     draft.set("ingress.tlsSecret", tls["secretName"].clone());
     draft.carry("ingress.className", "ingress.className");
@@ -64,10 +70,14 @@ fn ingress(draft: &mut Draft) {
 }
 
 fn network_policy(draft: &mut Draft) {
-    let rules = draft.values.take_list("networkPolicy.ingress");
-    if rules.iter().any(|rule| !is_empty(&rule["ports"])) {
-        draft
-            .note("networkPolicy.ingress", "its ports are not carried over; its peers reach only the port for clients");
+    let mut rules = Vec::new();
+    for (index, rule) in draft.values.take_list("networkPolicy.ingress").into_iter().enumerate() {
+        let is_for_clients = |port: &Value| ["", "8080", "8443", "http", "https"].contains(&&*text(&port["port"]));
+        if is_empty(&rule["ports"]) || rule["ports"].as_array().into_iter().flatten().any(is_for_clients) {
+            rules.push(rule);
+        } else {
+            draft.note(&format!("networkPolicy.ingress[{index}]"), "not carried over; it is not for Trino's own port");
+        }
     }
     let peers =
         |rule: &Value| rule["from"].as_array().cloned().unwrap_or(vec![json!({"ipBlock": {"cidr": "0.0.0.0/0"}})]);

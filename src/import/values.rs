@@ -21,12 +21,19 @@ const SUPERSEDED: &[(&str, &str)] = &[
 impl Values {
     /// Also returns a note for each template that cannot be filled in.
     pub fn new(mut values: Value, name: &str, namespace: Option<&str>) -> (Self, Vec<String>) {
-        // As a dependency of another chart.
-        if values.get("trino").is_some_and(Value::is_object) && values.get("server").is_none() {
-            let own = values.as_object_mut().and_then(|all| all.remove("trino")).unwrap_or_default();
-            own.as_object().into_iter().flatten().for_each(|(key, value)| values[key] = value.clone());
+        let known = |own: &Value| {
+            let mut all = own.clone();
+            all["global"] = values["global"].clone();
+            serde_json::json!({"Values": all, "Release": {"Name": name, "Namespace": namespace}})
+        };
+        let is_dependency = values["trino"].is_object();
+        let known = known(if is_dependency { &values["trino"] } else { &values });
+        if is_dependency {
+            // The other keys are another chart's, whatever their names.
+            let mut own = values["trino"].take();
+            own["(outside trino)"] = values;
+            values = own;
         }
-        let known = serde_json::json!({"Values": values, "Release": {"Name": name, "Namespace": namespace}});
         let mut notes = Vec::new();
         fill_in("", &mut values, &known, &mut notes);
         (Self(values), notes)
@@ -78,7 +85,9 @@ impl Values {
 
     /// Text, or a list of its lines.
     pub fn take_lines(&mut self, key: &str) -> String {
-        let is_lines = |value: &Value| value.as_array().is_some_and(|items| items.iter().all(Value::is_string));
+        let is_lines = |value: &Value| {
+            value.as_array().is_some_and(|items| items.iter().all(|item| item.is_string() || item.is_null()))
+        };
         match self.take_if(key, |value| value.is_string() || is_lines(value)) {
             Value::Array(lines) => lines.iter().map(|line| text(line) + "\n").collect(),
             other => text(&other),
@@ -87,10 +96,10 @@ impl Values {
 
     /// Whether a section is switched on. One that is off stays, and is reported as such.
     pub fn is_on(&mut self, section: &str) -> bool {
-        self.take_if(&format!("{section}.enabled"), |enabled| *enabled == true) == true
+        !self.take_if(&format!("{section}.enabled"), |enabled| text(enabled) == "true").is_null()
     }
 
-    /// A note for every key that has not been taken, and says anything.
+    /// A note for every key that has not been taken, and says anything. Each starts with the key and a colon.
     pub fn left(self) -> Vec<String> {
         fn visit(key: &str, value: &Value, notes: &mut Vec<String>) {
             let why = SUPERSEDED.iter().find(|(start, _)| key == *start || key.starts_with(&format!("{start}.")));

@@ -7,7 +7,7 @@ use k8s_openapi::{
 
 use super::{Kind, Manifest, labels, labels::Labels};
 use crate::{
-    api::{Cluster, Pool, Role, ServiceType},
+    api::{Cluster, Pool, Role},
     engine::{self, Entrance},
 };
 
@@ -59,7 +59,7 @@ pub(super) fn for_clients(cluster: &Cluster) -> Manifest {
     finish(service, |spec| {
         spec.type_ = Some(format!("{:?}", settings.r#type));
         let ranges = settings.load_balancer_source_ranges.iter().map(ToString::to_string).collect();
-        spec.load_balancer_source_ranges = (settings.r#type == ServiceType::LoadBalancer).then_some(ranges);
+        spec.load_balancer_source_ranges = Some(ranges).filter(|ranges: &Vec<_>| !ranges.is_empty());
     })
 }
 

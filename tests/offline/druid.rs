@@ -89,7 +89,7 @@ fn sweep(settings: Value, leads: bool, flags: &str) -> (Vec<usize>, String) {
         fs::File::create(path).unwrap().set_modified(SystemTime::now() - Duration::from_hours(3)).unwrap();
     }
     let mut properties =
-        json!({"druid.indexer.storage.type": "metadata", "druid.msq.intermediate.storage.type": "local"});
+        json!({"druid.indexer.storage.type": "metadata", "druid.msq.intermediate.storage.basePath": folder.path()});
     merge(&mut properties, &settings);
     let statuses = async |ids: String| {
         let known =
@@ -125,7 +125,7 @@ fn nothing_goes_on_the_word_of_an_overlord_that_cannot_know() {
     for (settings, leads, says) in [
         (json!({}), false, "no Overlord leads"),
         (json!({"druid.indexer.storage.type": null}), true, "forgets its tasks"),
-        (json!({"druid.msq.intermediate.storage.type": "s3"}), true, "does not spool to"),
+        (json!({"druid.msq.intermediate.storage.basePath": "/staging"}), true, "does not spool to"),
     ] {
         let (left, errors) = sweep(settings, leads, "--results-ttl 0s");
         assert!(left.len() == PLANTED.len() && errors.contains(says), "{left:?} {errors}");

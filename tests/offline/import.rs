@@ -50,11 +50,32 @@ fn no_key_is_dropped_silently() {
 
 #[test]
 fn the_charts_defaults_need_no_values() {
-    assert!(import("").0.contains("tpcds"));
+    assert!(import("{}").0.contains("tpcds"));
 }
 
 #[test]
-fn rules_that_cannot_be_read_stop_it() {
-    let output = querycluster(&["import", "-f", "-"], "accessControl: {type: configmap, rules: {rules.json: '{oops'}}");
-    assert!(output.stdout.is_empty() && text(&output.stderr).contains("accessControl[0].rules"), "{output:?}");
+fn another_charts_keys_and_volumes_stay_its_own() {
+    let own = "{secretMounts: [{name: config, secretName: a, path: /a}], networkPolicy: {enabled: 'true', ingress: [{ports: [{port: 5556}]}]}}";
+    let (manifest, notes) = import(&format!("{{service: {{type: LoadBalancer}}, trino: {own}}}"));
+    assert!(
+        manifest.contains("chart-config") && manifest.contains("podSelector") && !manifest.contains("LoadBalancer"),
+        "{manifest}"
+    );
+    assert!(
+        notes.contains("service.type: not carried over") && notes.contains("ingress[0]: not carried over"),
+        "{notes}"
+    );
+}
+
+#[test]
+fn what_would_leave_the_cluster_open_stops_it() {
+    for (values, says) in [
+        ("", "has no values"),
+        ("accessControl: {type: configmap, rules: {rules.json: '{oops'}}", "accessControl[0].rules"),
+        ("additionalConfigProperties: [http-server.authentication.type=JWT, {a: b}]", "additionalConfigProperties"),
+        ("ingress: {enabled: true, hosts: [{host: a}], tls: [{hosts: [a]}]}", "secretName"),
+    ] {
+        let output = querycluster(&["import", "-f", "-"], values);
+        assert!(output.stdout.is_empty() && text(&output.stderr).contains(says), "{output:?}");
+    }
 }

@@ -70,6 +70,14 @@
 - {admission: true, field: spec, says: druid.deepStorage is required, spec: {engine: Druid}}
 - {field: spec.serviceAccount.annotations, says: never changed, spec: {serviceAccount: {name: a, annotations: {b: c}}}}
 - {field: "spec.trino.accessControl[0]", says: exactly one, spec: {trino: {accessControl: [{rules: {}, opa: {url: "http://a"}}]}}}
+- field: spec.properties.access-control.config-files
+  says: switch spec.trino.accessControl off
+  spec: {properties: {access-control.config-files: /a}, trino: {accessControl: [{rules: {}}]}}
+- field: "spec.trino.files[0].name"
+  says: clashes with access-control.properties
+  spec: {trino: {accessControl: [{rules: {}}], files: [{name: access-control.properties, content: a}]}}
+- {field: spec.coordinator.jvmOptions, says: to properties, spec: {coordinator: {jvmOptions: [-Dhttp-server.process-forwarded=false]}}}
+- {admission: true, field: spec.service, says: set type, spec: {service: {loadBalancerSourceRanges: [10.0.0.0/8]}}}
 # These are merged over examples/druid.yaml.
 - {example: druid, admission: true, field: spec, says: Task or None, spec: {retry: {policy: Query}}}
 - {example: druid, admission: true, field: spec, says: remove retry.attempts, spec: {retry: {attempts: 5}}}
@@ -83,3 +91,10 @@
   says: spec.cleaner
   spec: {properties: {druid.msq.intermediate.storage.cleaner.enabled: true}}
 - {example: druid, field: spec.druid.context.faultTolerance, says: spec.retry.policy, spec: {druid: {context: {faultTolerance: false}}}}
+- {example: druid, field: spec.properties.druid.indexer.fork.property.druid.s3.secretKey, says: credentialsSecret, spec: {properties: {druid.indexer.fork.property.druid.s3.secretKey: a}}}
+- {example: druid, field: spec.exchange.gcs, says: 29 or later, spec: {version: 28, exchange: {s3: null, gcs: {bucket: one}}}}
+- example: druid
+  admission: true
+  field: spec.druid.metadataStore
+  says: move the password
+  spec: {druid: {metadataStore: {url: "jdbc:postgresql://a/b?password=c", credentialsSecret: a}}}

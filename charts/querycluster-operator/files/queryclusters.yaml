@@ -478,6 +478,10 @@ spec:
                     x-kubernetes-validations:
                     - message: set exactly one of s3, gcs, azure and volume
                       rule: "[has(self.s3), has(self.gcs), has(self.azure), has(self.volume)].exists_one(given, given)"
+                    - message: >-
+                        the kind of store and its claim cannot change, or Druid would lose its
+                        segments; migrate them to a new cluster
+                      rule: "has(self.s3) == has(oldSelf.s3) && has(self.gcs) == has(oldSelf.gcs) && has(self.azure) == has(oldSelf.azure) && (has(self.volume) && has(self.volume.claimName) ? self.volume.claimName : '') == (has(oldSelf.volume) && has(oldSelf.volume.claimName) ? oldSelf.volume.claimName : '')"
                   durableShuffleStorage:
                     description: Shuffles through the exchange even with no retries. The Task policy always does.
                     type: boolean
@@ -596,6 +600,8 @@ spec:
                       rule: has(self.url) == has(self.credentialsSecret)
                     - message: write url as jdbc:postgresql://HOST:5432/DATABASE
                       rule: "!has(self.url) || self.url.startsWith('jdbc:postgresql://')"
+                    - message: move the password in url to credentialsSecret; Druid shows url to every client
+                      rule: "!has(self.url) || !self.url.contains('password=')"
                     - message: "remove standIn: with url, none is run"
                       rule: "!has(self.url) || !has(self.standIn)"
                   results:
@@ -1119,6 +1125,12 @@ spec:
                         x-kubernetes-validations:
                         - message: "must name an object in this namespace: lower-case letters, digits, dashes and dots"
                           rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)$')
+                      port:
+                        description: Only its listeners on this port.
+                        format: int32
+                        maximum: 65535.0
+                        minimum: 1.0
+                        type: integer
                       sectionName:
                         description: "One of its listeners. Default: all."
                         maxLength: 253
@@ -1301,6 +1313,11 @@ spec:
                     - loadbalancer
                     type: string
                 type: object
+                x-kubernetes-validations:
+                - message: >-
+                    loadBalancerSourceRanges limits only a load balancer; set type to LoadBalancer,
+                    or use networkPolicy
+                  rule: "!has(self.loadBalancerSourceRanges) || (has(self.type) && self.type in ['LoadBalancer', 'LOADBALANCER', 'loadbalancer'])"
               serviceAccount:
                 description: "The identity of the engine's pods and of the Jobs. Default: the namespace's."
                 properties:

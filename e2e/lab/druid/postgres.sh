@@ -4,7 +4,7 @@
 source "$(dirname "$0")/../common.sh"
 version=17
 
-mmdebstrap --quiet --variant=extract --include="base-files,bash,coreutils,dash,libc-bin,postgresql-$version" trixie root
+mmdebstrap --quiet --variant=extract --include="base-files,bash,coreutils,dash,libc-bin,util-linux,postgresql-$version" trixie root
 # The JIT compiler is half of the size, and the server does without it.
 rm -rf root/usr/lib/*/lib{LLVM,z3}* root/usr/lib/postgresql/*/lib/{bitcode,llvmjit*} root/usr/share/{doc,locale,man} root/dev/*
 

@@ -2,7 +2,6 @@
 # Writes to the same places as the official entrypoint, so that a missing volume fails here too.
 set -euo pipefail
 
-mkdir -p "$ZOO_DATA_DIR" "$ZOO_DATA_LOG_DIR" "$ZOO_LOG_DIR"
 [[ -f $ZOO_DATA_DIR/myid ]] || echo 1 >"$ZOO_DATA_DIR/myid"
 [[ -f /conf/zoo.cfg ]] || cat >/conf/zoo.cfg <<END
 clientPort=2181

@@ -61,12 +61,16 @@ impl Druid {
     }
 
     /// A GET, or with a body a POST.
-    pub async fn call(&self, path: &str, body: Option<Value>) -> Result<Value> {
+    async fn call(&self, path: &str, body: Option<Value>) -> Result<Value> {
+        Ok(serde_json::from_str(&self.text(path, body).await?)?)
+    }
+
+    async fn text(&self, path: &str, body: Option<Value>) -> Result<String> {
         let url = format!("{}/druid/{path}", self.url);
         let reply = body.map_or(self.http.get(&url), |body| self.http.post(&url).json(&body)).send().await?;
         let (status, body) = (reply.status(), reply.text().await?);
         ensure!(status.is_success(), "{path}: {status}: {body}");
-        Ok(serde_json::from_str(&body)?)
+        Ok(body)
     }
 
     /// Starts an INSERT, and returns the id of its controller.
@@ -96,8 +100,8 @@ impl Druid {
     pub async fn pages(&self, query: &str) -> Result<Vec<usize>> {
         let (status, mut sizes) = (self.call(&format!("v2/sql/statements/{query}"), None).await?, Vec::new());
         for page in status["result"]["pages"].as_array().with_context(|| format!("no pages in {status}"))? {
-            let rows = self.call(&format!("v2/sql/statements/{query}/results?page={}", page["id"]), None).await?;
-            sizes.push(rows.as_array().context("a page is a list")?.len());
+            let rows = self.text(&format!("v2/sql/statements/{query}/results?page={}", page["id"]), None).await?;
+            sizes.push(rows.lines().filter(|row| !row.is_empty()).count());
         }
         Ok(sizes)
     }

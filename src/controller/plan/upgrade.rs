@@ -2,6 +2,7 @@
 
 use super::Situation;
 use crate::{
+    api::Role,
     engine,
     resources::{Blueprint, Kind, Workload, labels},
 };
@@ -23,7 +24,9 @@ pub(super) fn waits(situation: &Situation, blueprint: &Blueprint, workload: &Wor
         driver.upgrade_stage(other.pool.role).is_some_and(|own| if goes_back { own > stage } else { own < stage })
     };
     let is_settling = |other: &Workload| {
-        live(other).is_some_and(|live| !live.is_rolled_out() || live.count("readyReplicas") < live.replicas().min(1))
+        // Workers may have no node to run on for hours.
+        let needed = i32::from(other.pool.role != Role::Worker);
+        live(other).is_some_and(|live| !live.is_rolled_out() || live.count("readyReplicas") < needed)
     };
     blueprint.workloads.iter().filter(comes_first).any(|other| is_old(other) || is_settling(other))
 }

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::{super::views::Live, Action, Guard, Plan, RECHECK, Situation, drift, rollout, upgrade};
 use crate::{
     api::Role,
+    engine,
     resources::{self, Blueprint, Kind, Manifest, Replacement, Workload, labels},
 };
 
@@ -74,7 +75,13 @@ fn surroundings(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan) -
 }
 
 fn scale_only(situation: &Situation, workload: &Workload, replicas: i32, plan: &mut Plan) {
-    let live = situation.observed.child(Kind::Deployment, &workload.name).filter(|live| live.replicas() != replicas);
+    let spec = &situation.cluster.spec;
+    let is_autoscaled = spec.workers.autoscaling.is_some() && workload.pool.is_default_workers();
+    // The config that runs would plan queries for workers that are no longer there.
+    let must_stay =
+        workload.pool.role == Role::Worker && !is_autoscaled && engine::driver(spec.engine).counts_on_replicas();
+    let differs = |live: &&Live| live.replicas() < replicas || live.replicas() > replicas && !must_stay;
+    let live = situation.observed.child(Kind::Deployment, &workload.name).filter(differs);
     plan.cluster_actions.extend(live.map(|live| Action::Patch(live.into(), json!({"replicas": replicas}))));
 }
 

@@ -29,7 +29,7 @@ pub(super) fn add(process: &mut Process, setup: &Setup, size: &Size) -> Result<(
     let mut file = PropertiesFile::default();
     let (name, port) = service(pool.role);
     file.set("druid.service", format!("druid/{name}"));
-    file.set("druid.host", "${env:POD_IP}");
+    file.set("druid.host", "${ENV:POD_IP}");
     file.set("druid.plaintextPort", port);
     file.set(ENVIRONMENT, environment(&cluster.id.uid));
     file.set(TASK_STORAGE, "metadata");
@@ -53,12 +53,13 @@ pub(super) fn add(process: &mut Process, setup: &Setup, size: &Size) -> Result<(
     if !runs_tasks(pool.role) && pool.role != Role::Coordinator {
         // Others need a moment to stop sending it queries, and those that it has must finish.
         file.set("druid.server.http.unannouncePropagationDelay", "PT5S");
+        file.set("druid.server.http.gracefulShutdownTimeout", "PT45S");
     }
     if let Some(exchange) = &cluster.spec.exchange {
         file.set_all("spec.exchange.properties", &exchange.properties, RESERVED)?;
     }
     for (key, (value, map)) in &pool.properties {
-        RESERVED.refuse(&file.set_users(map, key, value)?, key)?;
+        RESERVED.refuse(&file.set_users(map, key, value)?, key.trim_start_matches("druid.indexer.fork.property."))?;
     }
     process.files.insert("runtime.properties".into(), file.render());
     process.files.insert("log4j2.xml".into(), include_str!("log4j2.xml").into());

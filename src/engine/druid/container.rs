@@ -46,10 +46,9 @@ pub(super) fn base(setup: &Setup, size: &Size, image: String) -> Process {
     let mut process = Process { config_dir: CONFIG_DIR, container, grace_seconds: 60, ..Process::default() };
     process.mount(scratch_volume("var"), VAR);
     process.mount(scratch_volume("tmp"), "/tmp");
+    let coordinator = format!("http://{}:{}", cluster.host(&all_coordinators(cluster)), service(Role::Coordinator).1);
+    process.set_variable(variable("COORDINATOR_URL", coordinator));
     if runs_tasks(pool.role) {
-        let coordinator =
-            format!("http://{}:{}", cluster.host(&all_coordinators(cluster)), service(Role::Coordinator).1);
-        process.set_variable(variable("COORDINATOR_URL", coordinator));
         process.container.lifecycle = before_stop(include_str!("drain.sh"));
         process.grace_seconds = pool.drain_timeout.0.as_secs() + 10;
     }
@@ -57,7 +56,7 @@ pub(super) fn base(setup: &Setup, size: &Size, image: String) -> Process {
 }
 
 fn has_started(role: Role) -> String {
-    let get = |path: &str| format!("wget -qO- -T 4 -Y off http://127.0.0.1:{}/{path}", service(role).1);
+    let get = |path: &str| format!("timeout 4 wget -qO- -Y off http://127.0.0.1:{}/{path}", service(role).1);
     let discovered = get("status/selfDiscovered");
     match role {
         // Only the Overlord's API can keep controllers off the workers. A user's own strategy stays, if it places them.
@@ -68,7 +67,13 @@ fn has_started(role: Role) -> String {
             worker = get("druid/indexer/v1/worker"),
         ),
         Role::Broker => get("druid/broker/v1/readiness"),
-        Role::Historical => format!("{discovered} && {}", get("druid/historical/v1/readiness")),
+        Role::Historical => {
+            format!(
+                "{discovered} && {} || exit\n{}",
+                get("druid/historical/v1/readiness"),
+                include_str!("has-segments.sh")
+            )
+        }
         _ => discovered,
     }
 }

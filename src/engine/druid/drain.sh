@@ -1,6 +1,6 @@
 #!/bin/bash
 # A MiddleManager's preStop hook. It takes no new task, and waits for those that it has.
-call() { wget -qO- -T 10 -Y off "$@"; }
+call() { timeout 10 wget -qO- -Y off "$@"; }
 worker=http://127.0.0.1:8091/druid/worker/v1
 
 # A worker that refuses has not started, so it has no tasks.

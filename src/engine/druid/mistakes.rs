@@ -27,6 +27,13 @@ pub(super) const RESERVED: Reserved = Reserved(&[
     ("druid.indexer.logs.directory", DEEP),
     ("druid.indexer.logs.s3Bucket", DEEP),
     ("druid.indexer.logs.s3Prefix", DEEP),
+    ("druid.indexer.logs.bucket", DEEP),
+    ("druid.indexer.logs.container", DEEP),
+    ("druid.indexer.logs.prefix", DEEP),
+    ("druid.google.bucket", DEEP),
+    ("druid.google.prefix", DEEP),
+    ("druid.azure.container", DEEP),
+    ("druid.azure.prefix", DEEP),
     ("druid.s3.endpoint.", "use the endpoint and region of spec.druid.deepStorage.s3"),
     ("druid.s3.accessKey", "use the store's credentialsSecret"),
     ("druid.s3.secretKey", "use the store's credentialsSecret"),
@@ -58,7 +65,6 @@ pub(super) const RESERVED_CONTEXT: Reserved = Reserved(&[
 pub(super) fn refuse(setup: &Setup) -> Result<(), Invalid> {
     let Setup { cluster, druid, deep_storage, pool, .. } = *setup;
     let (exchange, no_spool) = (cluster.spec.exchange.as_ref(), cluster.store.is_none());
-    let spreads = |store: &Store| matches!(store, Store::S3(s3) if !s3.additional_buckets.is_empty());
     let mut variables =
         pool.pod_template.spec.iter().flat_map(|spec| &spec.containers).flat_map(|it| &it.env).flatten();
     let (deep, template) = (&deep_storage.field, format!("{}.podTemplate", pool.field));
@@ -74,16 +80,6 @@ pub(super) fn refuse(setup: &Setup) -> Result<(), Invalid> {
             "is only for Trino; remove it",
         ),
         (
-            cluster.store.as_ref().is_some_and(spreads),
-            "spec.exchange.s3.additionalBuckets",
-            "Druid spools to one bucket; remove it",
-        ),
-        (
-            spreads(&deep_storage.store),
-            &format!("{deep}.additionalBuckets"),
-            "Druid has one bucket for segments; remove it",
-        ),
-        (
             cluster.spec.monitoring.is_some(),
             "spec.monitoring",
             "is only for Trino; load an emitter with spec.druid.extensions",
@@ -97,13 +93,38 @@ pub(super) fn refuse(setup: &Setup) -> Result<(), Invalid> {
         (
             variables.any(|variable| variable.name.starts_with("druid_")),
             &template,
-            "druid_ variables are not read; use properties, with ${env:NAME} for a secret value",
+            "druid_ variables are not read; use properties, with ${ENV:NAME} for a secret value",
         ),
     ];
     match mistakes.into_iter().find(|(made, ..)| *made) {
         Some((_, field, problem)) => Err(Invalid::new(field, problem)),
-        None => cluster.store.as_ref().map_or(Ok(()), |spool| refuse_two_identities(setup, spool)),
+        None => {
+            refuse_store(&deep_storage.store, deep)?;
+            let Some(spool) = &cluster.store else { return Ok(()) };
+            let field = format!("spec.exchange.{}", spool.name());
+            let first_release = match spool {
+                Store::Azure(_) => 28,
+                Store::Gcs(_) => 29,
+                _ => 0,
+            };
+            if setup.release < first_release {
+                return Err(Invalid::new(field, format!("needs Druid {first_release} or later; raise version")));
+            }
+            refuse_store(spool, &field).and(refuse_two_identities(setup, spool))
+        }
     }
+}
+
+fn refuse_store(store: &Store, field: &str) -> Result<(), Invalid> {
+    let (name, problem) = match store {
+        Store::S3(s3) if !s3.additional_buckets.is_empty() => ("additionalBuckets", "Druid uses one bucket; remove it"),
+        Store::Gcs(gcs) if gcs.endpoint.is_some() => ("endpoint", "Druid talks only to Google; remove it"),
+        Store::Gcs(gcs) if gcs.credentials_secret.is_some() && gcs.service_account_key.is_none() => {
+            ("serviceAccountKey", "is required with credentialsSecret: Druid takes a JSON key, and no HMAC key")
+        }
+        _ => return Ok(()),
+    };
+    Err(Invalid::new(format!("{field}.{name}"), problem))
 }
 
 /// Druid has one client for each kind of store.

@@ -87,6 +87,10 @@ impl Driver for Druid {
         [(stand_ins::PASSWORD_KEY.into(), hex::encode(random::<32>()))].into()
     }
 
+    fn counts_on_replicas(&self) -> bool {
+        true
+    }
+
     fn upgrade_stage(&self, role: Role) -> Option<u8> {
         match role {
             Role::Historical => Some(0),

@@ -8,7 +8,9 @@ use crate::{
     engine::{
         Process,
         java::{Flags, MIB},
-        pod::{claim_volume, internal_secret, port, scratch_volume, secret_variable, started_when, variable},
+        pod::{
+            before_stop, claim_volume, internal_secret, port, scratch_volume, secret_variable, started_when, variable,
+        },
     },
 };
 
@@ -30,6 +32,9 @@ pub(super) fn postgres(setup: &Setup) -> Result<Process, Invalid> {
         variable("POSTGRES_USER", USER),
         secret_variable("POSTGRES_PASSWORD", &secret, PASSWORD_KEY),
     ]);
+    // After an eviction, the new pod can start beside the old one, and PostgreSQL's own lock does not see across pods.
+    let locked = ["flock", "--no-fork", &format!("{DATA}/lock"), "docker-entrypoint.sh", "postgres"].map(String::from);
+    process.container.command = Some(locked.into());
     // The claim outlasts the cluster and its password, so each start sets the present one.
     process.container.startup_probe = Some(started_when(&format!(
         r#"pg_isready -h 127.0.0.1 -U {USER} && psql -U {USER} -v ON_ERROR_STOP=1 <<<"ALTER USER {USER} PASSWORD '$POSTGRES_PASSWORD'""#
@@ -45,14 +50,16 @@ pub(super) fn zookeeper(setup: &Setup) -> Result<Process, Invalid> {
     process.config_dir = "/etc/zookeeper";
     process.files.insert("logback.xml".into(), include_str!("logback.xml").into());
     process.container.env = Some(vec![
-        variable("ZOO_DATA_DIR", format!("{DATA}/snapshots")),
-        variable("ZOO_DATA_LOG_DIR", format!("{DATA}/log")),
+        variable("ZOO_DATA_DIR", DATA),
+        variable("ZOO_DATA_LOG_DIR", DATA),
         variable("ZOO_AUTOPURGE_PURGEINTERVAL", 1),
         variable("ZOO_ADMINSERVER_ENABLED", false),
         variable("JVMFLAGS", format!("-Xmx{heap}M -Dlogback.configurationFile={}/logback.xml", process.config_dir)),
     ]);
     let listens = TCPSocketAction { port: IntOrString::String("client".into()), host: None };
     process.container.startup_probe = Some(Probe { exec: None, tcp_socket: Some(listens), ..started_when("") });
+    // When the whole cluster stops, Druid's processes need it to sign off.
+    process.container.lifecycle = before_stop("sleep 15");
     process.mount(scratch_volume("conf"), "/conf");
     process.mount(scratch_volume("logs"), "/logs");
     Ok(process)

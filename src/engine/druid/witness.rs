@@ -76,19 +76,20 @@ impl Overlords {
             return Err(Doubt(format!("{url} forgets its tasks when it restarts; set {TASK_STORAGE}=metadata")));
         }
         // With no marker, its own settings are all that ties it to the spool.
-        let [bucket, container, prefix] =
-            ["bucket", "container", "prefix"].map(|key| setting(&format!("{SPOOL}.{key}")));
+        let [bucket, container, prefix, path] =
+            ["bucket", "container", "prefix", "basePath"].map(|key| setting(&format!("{SPOOL}.{key}")));
         let is_its_own = |root: &&Url| {
             let folder = percent_encoding::percent_decode_str(root.path()).decode_utf8_lossy();
             let in_bucket = root.host_str() == Some(bucket) || !container.is_empty() && root.username() == container;
             match root.scheme() {
-                // A volume may be mounted anywhere.
-                "file" => setting(&format!("{SPOOL}.type")) == "local",
+                "file" => !path.is_empty() && folder.trim_end_matches('/') == path.trim_end_matches('/'),
                 _ => in_bucket && folder.trim_matches('/') == prefix.trim_matches('/'),
             }
         };
         match self.roots.iter().find(|root| environment.is_none() && !is_its_own(root)) {
-            Some(root) => Err(Doubt(format!("{url} does not spool to {root}; compare its {SPOOL} properties"))),
+            Some(root) => Err(Doubt(format!(
+                "{url} does not spool to {root}; compare its {SPOOL} properties, or give the root a marker"
+            ))),
             None => Ok(()),
         }
     }

@@ -6,6 +6,7 @@ use crate::{
     engine::{java::PropertiesFile, pod::config_map_files},
 };
 
+pub(super) const FILES: &str = "access-control.config-files";
 const NAME: &str = "access-control.name";
 
 pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
@@ -14,9 +15,13 @@ pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
         let (field, rules_file) =
             (format!("spec.trino.accessControl[{index}]"), format!("access-control/{index}.json"));
         // Admission cannot see a map of untyped values.
-        let given = [item.rules.is_some(), item.rules_config_map.is_some(), item.opa.is_some(), item.properties.is_some()];
+        let given =
+            [item.rules.is_some(), item.rules_config_map.is_some(), item.opa.is_some(), item.properties.is_some()];
         if given.into_iter().filter(|given| *given).count() != 1 {
-            return Err(Invalid::new(field, "set exactly one of rules, rulesConfigMap, opa and properties in each item"));
+            return Err(Invalid::new(
+                field,
+                "set exactly one of rules, rulesConfigMap, opa and properties in each item",
+            ));
         }
         let mut file = PropertiesFile::default();
         match item {
@@ -46,7 +51,13 @@ pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
         paths.push(node.add_file(&format!("access-control/{index}.properties"), file.render()));
     }
     if !paths.is_empty() {
-        node.config.set("access-control.config-files", paths.join(","));
+        if let Some((_, map)) = node.pool.properties.get(FILES) {
+            return Err(Invalid::new(
+                format!("{map}.{FILES}"),
+                "would switch spec.trino.accessControl off; make each file an item there",
+            ));
+        }
+        node.config.set(FILES, paths.join(","));
     }
     Ok(())
 }

@@ -61,8 +61,20 @@ impl Node<'_> {
 /// They come last, so that a clash with any generated file shows.
 pub(super) fn add_files(node: &mut Node) -> Result<(), Invalid> {
     let other_pods = if node.is_coordinator() { Pods::Workers } else { Pods::Coordinator };
-    let folders = ["catalog", "spec-catalog", "authentication", "passwords", "tls", "exchange-manager.properties"];
-    let mut taken: BTreeSet<String> = node.process.files.keys().cloned().chain(folders.map(String::from)).collect();
+    let ours = [
+        "catalog",
+        "spec-catalog",
+        "authentication",
+        "passwords",
+        "tls",
+        "config.properties",
+        "exchange-manager.properties",
+    ];
+    let mut taken: BTreeSet<String> = node.process.files.keys().cloned().chain(ours.map(String::from)).collect();
+    // Trino passes over each of these, once it has a list of such files.
+    let listed = ["access-control", "event-listener", "password-authenticator"].into_iter();
+    let listed = listed.filter(|kind| node.config.get(&format!("{kind}.config-files")).is_some());
+    taken.extend(listed.map(|kind| format!("{kind}.properties")));
     let files = node.cluster.spec.trino.files.iter().enumerate();
     for (index, file) in files.filter(|(_, file)| file.pods != other_pods) {
         let (field, name) = (format!("spec.trino.files[{index}]"), &*file.name);

@@ -1,6 +1,6 @@
 //! jvm.config.
 
-use super::mistakes::RESERVED;
+use super::{access_control, authentication, mistakes::RESERVED, tls};
 use crate::{
     api::{Cluster, Invalid, Pool},
     engine::java::{Flags, MIB},
@@ -31,6 +31,12 @@ pub(super) fn flags(cluster: &Cluster, pool: &Pool, release: u32) -> Result<Flag
     if (447..464).contains(&release) {
         // JDK 22 can run out of memory while regions are pinned (JDK-8329528).
         flags.extend(["-XX:+UnlockDiagnosticVMOptions".into(), "-XX:G1NumCollectionsKeepPinned=10000000".into()]);
+    }
+    // A flag would win over the file, unseen by the checks that keep the door shut.
+    for key in [authentication::TYPE, access_control::FILES, tls::HTTPS, tls::FORWARDED] {
+        if pool.jvm_options.iter().any(|option| option.starts_with(&format!("-D{key}"))) {
+            return Err(Invalid::new(format!("{}.jvmOptions", pool.field), format!("move {key} to properties")));
+        }
     }
     Flags::new(cluster, pool, flags, memory, RESERVED)
 }

@@ -97,8 +97,8 @@ impl Driver for Trino {
             access_control::add(&mut node)?;
         }
         extras::add(&mut node)?;
-        config::finish(&mut node, flags.heap)?;
         extras::add_files(&mut node)?;
+        config::finish(&mut node, flags.heap)?;
         Ok(node.process)
     }
 

@@ -21,10 +21,7 @@ async fn grow(life: &Life) -> Result<()> {
     let mut spec = json!({"serviceAccount": {"annotations": {"role": "a"}}});
     life.apply(&spec).await?;
     life.until("Running").await?;
-    merge(
-        &mut spec,
-        &json!({"workers": {"replicas": 3, "properties": {"a": "b"}}, "networkPolicy": {}}),
-    );
+    merge(&mut spec, &json!({"workers": {"replicas": 3, "properties": {"a": "b"}}, "networkPolicy": {}}));
     life.apply(&spec).await?;
     life.until("Running").await?;
     merge(&mut spec, &json!({"version": "485", "networkPolicy": null, "ingress": {"host": "example.com"}}));

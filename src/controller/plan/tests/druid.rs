@@ -42,3 +42,11 @@ fn only_a_change_for_the_coordinator_or_the_controllers_waits_for_queries() {
         assert_eq!(world.reason(ConditionType::Ready) == "RolloutHeld", is_held, "{role}");
     }
 }
+
+#[test]
+fn workers_that_the_brokers_count_on_stay_through_a_hold() {
+    let mut world = druid();
+    world.load = Some(Load { unfinished: 1, submitted: 0 });
+    assert_eq!(world.edit(json!({"version": "37.0.0", "workers": {"replicas": 1}})), NOTHING);
+    assert_eq!(world.edit(json!({"workers": {"replicas": 3}})), [r#"patch Deployment a-worker with {"replicas":3}"#]);
+}

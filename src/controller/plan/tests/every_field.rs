@@ -6,8 +6,8 @@ use crate::{
     resources::Inputs,
 };
 
-/// It is there because deep storage has the exchange's type, and it is refused.
-const REFUSED: [&str; 1] = ["/druid/deepStorage/s3/additionalBuckets"];
+/// These are there because deep storage has the exchange's types, and they are refused.
+const REFUSED: [&str; 2] = ["/druid/deepStorage/gcs/endpoint", "/druid/deepStorage/s3/additionalBuckets"];
 
 /// `*` stands for any item of a list or a map.
 fn leaves(path: String, schema: &Value, found: &mut Vec<String>) {

@@ -35,7 +35,7 @@
 - version: 484
   workers: {replicas: 3}
   serviceAccount: {annotations: {a: b}}
-  ingress: {host: a.example.com, gateway: {name: public, namespace: edge, sectionName: https}}
+  ingress: {host: a.example.com, gateway: {name: public, namespace: edge, sectionName: https, port: 443}}
   monitoring: {labels: {a: b}, interval: 1m, loginSecret: scraper}
   exchange: {s3: {bucket: one, region: r, caBundle: &ca {configMap: ca, key: a}}}
   trino:
@@ -62,7 +62,7 @@
 - version: 484
   exchange: {s3: {bucket: one, region: r, caBundle: {secret: ca}}}
   trino: {tls: {endedAtProxy: true}, authentication: [{jwt: {keySecret: *key}}]}
-- {version: 484, exchange: {gcs: &gcs {bucket: one, prefix: a, project: a, location: a, endpoint: "http://a", create: true, credentialsSecret: a, serviceAccountKey: a}}}
+- {version: 484, exchange: {gcs: {bucket: one, prefix: a, project: a, location: a, endpoint: "http://a", create: true, credentialsSecret: a, serviceAccountKey: a}}}
 - {version: 484, exchange: {azure: &azure {account: a, container: one, prefix: a, create: true, credentialsSecret: a}}}
 - {version: 484, exchange: {volume: &volume {size: 1Gi, storageClassName: a, accessMode: ReadWriteOnce}}}
 - {version: 484, exchange: {volume: {claimName: a}}, trino: {tls: {endedAtProxy: true}}}
@@ -90,7 +90,7 @@
     deepStorage: {s3: {bucket: one, region: r, caBundle: {secret: ca}}}
     metadataStore: {url: "jdbc:postgresql://a/b", credentialsSecret: a}
     zookeeper: {hosts: ["a:1"]}
-- {<<: *druid, druid: {deepStorage: {gcs: *gcs}}}
+- {<<: *druid, druid: {deepStorage: {gcs: {bucket: one, prefix: a, project: a, location: a, create: true, credentialsSecret: a, serviceAccountKey: a}}}}
 - {<<: *druid, druid: {deepStorage: {azure: *azure}}}
 - {<<: *druid, druid: {deepStorage: {volume: *volume}}}
 - {<<: *druid, druid: {deepStorage: {volume: {claimName: a}}}}
