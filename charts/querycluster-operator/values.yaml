@@ -43,7 +43,7 @@ monitoring:
 
 resources:
   requests:
-    cpu: 50m
+    cpu: 100m
     memory: 64Mi
   limits:
     memory: 256Mi

@@ -62,7 +62,7 @@ impl Leadership {
     pub async fn acquire(&self) {
         let mut seen = (None, Instant::now());
         while !self.is_held() {
-            match timeout(RENEWAL, self.try_to_take(&mut seen)).await {
+            match timeout(TERM, self.try_to_take(&mut seen)).await {
                 Ok(Ok(())) if self.is_held() => return tracing::info!(lease = self.name, "leading"),
                 Ok(Err(error)) => tracing::warn!(lease = self.name, %error, "cannot take the Lease"),
                 _ => {}
@@ -87,19 +87,19 @@ impl Leadership {
         if is_free || seen.1.elapsed() >= EXPIRY { self.write(lease, true).await } else { Ok(()) }
     }
 
-    /// Returns when the lead is lost.
+    /// Returns when another has taken the Lease. While it cannot be renewed, writes only pause.
     pub async fn keep(&self) {
         if *self.state() == State::Alone {
             return std::future::pending().await;
         }
         let mut pause = RENEWAL;
-        loop {
+        while !self.is_standby() {
             sleep(pause).await;
-            if !self.is_held() {
-                return;
-            }
-            let renewed = timeout(RENEWAL, self.write_if_ours(true)).await;
+            let renewed = timeout(TERM, self.write_if_ours(true)).await;
             pause = if matches!(renewed, Ok(Ok(()))) { RENEWAL } else { RETRY };
+            if !self.is_held() {
+                tracing::warn!(lease = self.name, "cannot renew the Lease, and writes nothing meanwhile");
+            }
         }
     }
 

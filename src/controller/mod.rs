@@ -160,10 +160,12 @@ async fn watch(operator: Arc<Operator>, scope: Scope, writer: Writer<Stored>) {
     .reflect(writer)
     .applied_objects()
     .inspect(move |cluster| cluster.iter().for_each(|cluster| seen.advance(&cluster.metadata)));
+    // Room for passes that wait for a coordinator. With no bound, the runtime would poll thousands at every step.
+    let under_way = u16::try_from(operator.settings.concurrency + 128).unwrap_or(u16::MAX);
     let controller = Controller::for_stream(changes, clusters.clone())
         .reconcile_on(triggered)
         // A rollout changes several children at once, and one pass serves them all.
-        .with_config(controller::Config::default().debounce(Duration::from_millis(10)));
+        .with_config(controller::Config::default().concurrency(under_way).debounce(Duration::from_millis(10)));
     let context = Context { operator, clusters, clusters_seen, children, lookups, memos: Mutex::default() };
     tracing::info!(namespace = scope.namespace, "watching for QueryClusters");
     let passes = controller.run(reconcile::reconcile, reconcile::retry, Arc::new(context));

@@ -62,16 +62,16 @@ pub async fn tell() -> Result<Druid> {
         cluster.inflict(Fault::Deleted, &controller).await?;
         ensure!(druid.finish(&doomed).await.is_err(), "the job outlived its controller");
         source.release("doomed");
-        source.hold("running");
-        let running = druid.ingest(&source.insert("running")).await?;
-        source.reader_of("running").await?;
+        source.hold("living");
+        let running = druid.ingest(&source.insert("living")).await?;
+        source.reader_of("living").await?;
         crate::pause(6.0).await;
         let (left, live) = (spool.of_query(&doomed).await?, spool.of_query(&running).await?);
         ensure!(!left.is_empty() && !live.is_empty(), "no file was there, so the fault missed");
         cluster.sweep().await?;
         ensure!(spool.of_query(&doomed).await?.is_empty(), "the dead job's files are still there");
         ensure!(spool.of_query(&running).await? == live, "the running job's files have changed");
-        source.release("running");
+        source.release("living");
         druid.finish(&running).await?;
         Ok(((), text(&cluster.condition(0, "SpoolClean", "Swept").await?["message"]) + "\nthe other job then finished"))
     })

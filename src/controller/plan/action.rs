@@ -30,6 +30,7 @@ pub struct Plan {
     pub(super) overdue: bool,
     notices: Vec<Notice>,
     before: Status,
+    generation: i64,
     now: Timestamp,
 }
 
@@ -105,10 +106,10 @@ impl fmt::Display for Action {
 
 impl Plan {
     pub fn unchanged(stored: &Stored, now: Timestamp) -> Self {
-        let status =
-            Status { observed_generation: stored.metadata.generation.unwrap_or_default(), ..stored.status.clone() };
+        let generation = stored.metadata.generation.unwrap_or_default();
         Self {
-            status,
+            status: Status { observed_generation: generation, ..stored.status.clone() },
+            generation,
             cluster_actions: Vec::new(),
             cleaner_actions: Vec::new(),
             claim_growth: Vec::new(),
@@ -137,6 +138,7 @@ impl Plan {
 
     /// The cluster is not ready. It has stalled if only an edit of the spec can help.
     pub fn fail(&mut self, finding: Finding) {
+        self.status.observed_generation = self.generation;
         let has_stalled = matches!(finding.reason, Reason::InvalidSpec | Reason::ConfigRefused);
         self.conclude(if has_stalled { ConditionType::Stalled } else { ConditionType::Reconciling }, &finding);
     }

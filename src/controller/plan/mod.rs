@@ -74,11 +74,17 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
         plan.fail(Reason::NameTaken.with(super::execute::Error::NameTaken(Kind::Secret, name)));
         return plan;
     }
+    // Writes of status are the API server's dearest, so a new cluster gets one, which serves for its whole start.
+    let is_new = stored.status.conditions.is_empty() && observed.children.is_empty() && observed.jobs.is_empty();
     if secret.is_none() {
         plan.cluster_actions.push(Action::Create(resources::secret(cluster, driver.new_secret())));
     }
+    if secret.is_none() && is_new {
+        plan.status = stored.status.clone();
+        return plan;
+    }
     // No pod may write to a root before it is in status, from where nothing can lose it.
-    if secret.is_none() || !all_recorded {
+    if secret.is_none() || !all_recorded && !is_new {
         plan.fail(Reason::Starting.with("creating the cluster's objects"));
         return plan;
     }
@@ -93,6 +99,9 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
     workloads::converge(situation, blueprint, &replicas, held.is_some(), &mut plan);
     cleaner::plan(situation, storage_ready, &mut plan);
     health::report(situation, blueprint, &replicas, (!storage_ready).then_some(storage), held, &mut plan);
+    if !all_recorded {
+        (plan.cluster_actions, plan.cleaner_actions) = Default::default();
+    }
     plan
 }
 

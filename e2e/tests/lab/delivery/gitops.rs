@@ -13,6 +13,8 @@ use serde_json::{Value, json};
 
 use super::checker;
 
+const WAIT: &str = "--wait --timeout 10m";
+
 fn lua(value: &Value) -> String {
     match value {
         Value::Object(fields) => {
@@ -36,9 +38,9 @@ async fn health(namespace: &Namespace) -> Result<String> {
     check(&mut command(&format!("{} -", checker("lua").await?)), &program).await
 }
 
-async fn helm(namespace: &Namespace, spec: &Value) -> Result<String> {
+async fn helm(namespace: &Namespace, spec: &Value, flags: &str) -> Result<String> {
     let chart = repository("examples/gitops/chart");
-    let upgrade = format!("helm upgrade --install analytics {chart} -n {} -f - --wait --timeout 10m", namespace.name);
+    let upgrade = format!("helm upgrade --install analytics {chart} -n {} -f - {flags}", namespace.name);
     check(&mut command(&upgrade), &json!({"spec": spec}).to_string()).await
 }
 
@@ -74,22 +76,25 @@ async fn every_metric_that_the_chart_names_exists(namespace: &Namespace) -> Resu
 #[tokio::test]
 async fn from_a_stalled_release_to_a_pruned_one() -> Result<()> {
     let namespace = Namespace::new("gitops").await?;
-    let changes = json!({"workers": {"replicas": 0}, "cleaner": {"minAge": "0s"}, "trino": {"catalogs": null}, "exchange": {"s3": {"credentialsSecret": "late"}}});
+    let changes = json!({"workers": {"replicas": 1}, "cleaner": {"minAge": "0s"}, "trino": {"catalogs": null}, "exchange": {"s3": {"credentialsSecret": "late"}}});
     let spec = example("minio", changes)?["spec"].take();
     let mut stalled = spec.clone();
     merge(&mut stalled, &json!({"properties": {"node.environment": "mine"}}));
-    let error = helm(&namespace, &stalled).await.unwrap_err().to_string();
+    let error = helm(&namespace, &stalled, WAIT).await.unwrap_err().to_string();
     assert!(error.contains("Failed") && !error.contains("deadline"), "{error}");
     assert_eq!(health(&namespace).await?, "Degraded");
     assert!(plugin(&namespace, "status").await?.contains("kubectl edit qc"));
 
+    // On a busy API server, Helm's wait can begin by reading the old status.
     let cluster = installed(&namespace).await?;
+    helm(&namespace, &spec, "").await?;
+    cluster.condition(60, "Ready", "ReferenceMissing").await?;
     let arrives_late = async {
-        cluster.condition(60, "Ready", "ReferenceMissing").await?;
+        e2e::pause(3.0).await;
         assert_eq!(health(&namespace).await?, "Progressing");
         namespace.secret("late", json!({"AWS_ACCESS_KEY_ID": ACCESS_KEY, "AWS_SECRET_ACCESS_KEY": SECRET_KEY})).await
     };
-    tokio::try_join!(helm(&namespace, &spec), arrives_late)?;
+    tokio::try_join!(helm(&namespace, &spec, WAIT), arrives_late)?;
     cluster.trino().query("SHOW SESSION").await?;
     assert_eq!(health(&namespace).await?, "Healthy");
     let manifest = run(&format!("helm get manifest analytics -n {}", namespace.name)).await?;
@@ -120,7 +125,7 @@ async fn from_a_stalled_release_to_a_pruned_one() -> Result<()> {
     eventually(30, "a pause", async || health(&namespace).await.and_then(|it| holds(it == "Suspended", it))).await?;
 
     run(&format!("helm uninstall analytics -n {} --wait --timeout 5m", namespace.name)).await?;
-    helm(&namespace, &spec).await?;
+    helm(&namespace, &spec, WAIT).await?;
     let again = installed(&namespace).await?;
     assert!(again.uid != cluster.uid && spool.keys().await?.is_empty());
     again.trino().query("SHOW SESSION").await.map(drop)

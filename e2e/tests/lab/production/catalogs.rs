@@ -19,6 +19,8 @@ async fn secrets_dynamic_catalogs_and_the_rest_under_an_assigned_user() -> Resul
     let listens = json!({"event-listener.name": "http", "http-event-listener.connect-ingest-uri": listener.url, "http-event-listener.log-completed": true});
     let restricted = json!({"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}});
     let spec = json!({
+        // The sidecar ignores SIGTERM, so its pod stays for this long.
+        "workers": {"drainTimeout": "5s"},
         // As OpenShift would fill it in.
         "assignedUserIds": true,
         "podTemplate": {"spec": {

@@ -45,13 +45,13 @@ async fn passwords_ldap_and_tokens_over_tls_that_is_renewed_under_a_query() -> R
             {"ldap": ldap},
             {"jwt": {"keySecret": {"name": "reader", "key": "jwt"}, "audience": "trino"}},
         ],
-        "accessControl": [{"rules": {"catalogs": [{"user": "bot", "allow": "none"}, {"allow": "all"}]}}, {"properties": {"access-control.name": "read-only"}}],
+        "accessControl": [{"rules": {"catalogs": [{"user": "bot", "catalog": "tpch", "allow": "none"}, {"allow": "all"}]}}, {"properties": {"access-control.name": "read-only"}}],
     });
     let cluster = start(&namespace, json!({"trino": trino})).await?;
     let server = |authority: &tempfile::TempDir| {
         format!("--server https://{host}:8443 --truststore-path {}/ca.crt", authority.path().display())
     };
-    const WHO: &str = "SELECT current_user, count(*) FROM tpch.tiny.nation";
+    const WHO: &str = "SELECT current_user, n FROM (SELECT count(*) n FROM tpch.tiny.nation)";
     let as_user =
         async |user: &str, password| cli(&format!("{} --user {user} --password", server(&old)), password, WHO).await;
     let with_token =

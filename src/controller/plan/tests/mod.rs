@@ -259,7 +259,10 @@ const NOTHING: [&str; 0] = [];
 fn a_root_is_in_status_before_any_pod_can_use_it() {
     let mut world = World::new(json!({}));
     assert_eq!(world.pass(), ["create Secret a-internal"]);
+    assert_eq!(world.pass(), NOTHING);
     assert_eq!(world.status().roots[0].url, format!("s3://one/{UID}"));
+    let first = world.status().clone();
+    assert!(world.settle().contains(&"apply Deployment a-worker".into()) && *world.status() == first);
 
     let mut world = World::running(json!({}));
     world.stored.spec["exchange"]["s3"]["bucket"] = json!("two");
