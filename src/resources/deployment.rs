@@ -65,8 +65,8 @@ impl Workload {
             replicas: Some(replicas),
             selector: labels::selector(labels).unwrap_or_default(),
             strategy: Some(strategy),
-            // The coordinator takes this long to notice a new worker, so the next old one waits.
-            min_ready_seconds: (!self.pool.role.is_single()).then_some(10),
+            // A Service takes a moment to route to a new pod, and a coordinator longer to notice a new worker.
+            min_ready_seconds: Some(if self.pool.role.is_single() { 3 } else { 10 }),
             // Old revisions lose their ConfigMaps. The way back is to revert the spec.
             revision_history_limit: Some(0),
             template,

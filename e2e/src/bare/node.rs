@@ -35,7 +35,7 @@ impl Admin {
         for deployment in self.list(&path(Kind::Deployment, namespace)).await? {
             let (count, generation) = (&deployment["spec"]["replicas"], &deployment["metadata"]["generation"]);
             if deployment["status"]["observedGeneration"] != *generation {
-                let status = json!({"observedGeneration": generation, "replicas": count, "updatedReplicas": count, "readyReplicas": count});
+                let status = json!({"observedGeneration": generation, "replicas": count, "updatedReplicas": count, "readyReplicas": count, "availableReplicas": count});
                 self.patch(&(path_of(Kind::Deployment, &deployment) + "/status"), json!({"status": status})).await?;
             }
             let name =

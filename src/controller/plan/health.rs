@@ -6,6 +6,7 @@ use crate::{
         Role,
         status::{ConditionType, Finding, Reason},
     },
+    engine,
     resources::{Blueprint, Kind, Workload, labels},
 };
 
@@ -80,10 +81,11 @@ fn unready(situation: &Situation, workload: &Workload, replicas: i32, plan: &Pla
         }
         None => !applying && live.is_rolled_out() && live.replicas() == replicas,
     };
+    let is_entrance = workload.pool.role == engine::driver(cluster.spec.engine).entrance(cluster).role;
+    let counted = if is_entrance { "availableReplicas" } else { "readyReplicas" };
     let has_version = |live: &Live| live.annotation(labels::VERSION) == cluster.spec.version.text();
     let serves = workload.pool.role != Role::Coordinator || observed.coordinator().is_some();
-    if serves && live.is_some_and(|live| is_current(live) && has_version(live) && live.count("readyReplicas") >= needed)
-    {
+    if serves && live.is_some_and(|live| is_current(live) && has_version(live) && live.count(counted) >= needed) {
         return None;
     }
     let pods = observed.engine_pods().filter(|pod| pod.config == workload.config.name() && !pod.going);

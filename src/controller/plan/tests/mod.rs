@@ -191,7 +191,7 @@ impl World {
         self.pods.retain(|pod| pod.role.is_none());
         for live in self.objects.iter_mut().filter(|live| live.kind == Kind::Deployment) {
             let (count, generation) = (live.replicas(), live.body["metadata"]["generation"].clone());
-            live.body["status"] = json!({"observedGeneration": generation, "replicas": count, "updatedReplicas": count, "readyReplicas": count});
+            live.body["status"] = json!({"observedGeneration": generation, "replicas": count, "updatedReplicas": count, "readyReplicas": count, "availableReplicas": count});
             let mut pod = Pod::of(&Live { kind: Kind::Pod, body: live.body["spec"]["template"].clone() }, "trino");
             (pod.address, pod.process, pod.unready_since) =
                 (Some([10, 0, 0, 1].into()), Some(live.annotation(labels::REVISION).into()), None);
