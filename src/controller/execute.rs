@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{
     Context, MANAGER, Stored,
-    plan::{Action, Guard},
+    plan::{Action, Guard, name_taken},
     views::{Job, Live, Pod},
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{0:?} {1} exists and is not this cluster's; remove it, or give the cluster another name")]
+    #[error("{}", name_taken(*.0, .1))]
     NameTaken(Kind, String),
     /// What the plan rested on was out of date. The next pass sees more.
     #[error("the cache was behind")]

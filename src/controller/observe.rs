@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{self as core, Event, Secret};
 use kube::{
     Api,
@@ -15,7 +15,7 @@ use kube::{
 
 use super::{
     Context, Stored,
-    plan::{COUNT, Observed, needs_load},
+    plan::{COUNT, Observed, POD_OVERDUE, needs_load},
     reconcile::Turn,
     views::{Job, Pod},
 };
@@ -24,9 +24,6 @@ use crate::{
     engine::{self, Load, pod::internal_secret},
     resources::{Blueprint, Kind, Reference, job},
 };
-
-/// How long a Job may have no pod before we look for the reason.
-pub const POD_OVERDUE: SignedDuration = SignedDuration::from_secs(15);
 
 /// `fs.defaultFS` of the ConfigMap that a `hadoop` exchange names, which checking the spec needs.
 pub async fn default_file_system(stored: &Stored, context: &Context) -> kube::Result<Option<String>> {

@@ -5,8 +5,7 @@ use std::net::SocketAddr;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    super::{observe::POD_OVERDUE, views::Job},
-    Action, Guard, Plan, RECHECK, Situation, backoff, retire, spread,
+    super::views::Job, Action, Guard, POD_OVERDUE, Plan, RECHECK, Situation, backoff, retire, spread,
     storage::cannot_start,
 };
 use crate::{

@@ -34,6 +34,8 @@ use crate::{
 const POLL: SignedDuration = SignedDuration::from_secs(2);
 /// How often otherwise, for status alone.
 pub const COUNT: SignedDuration = SignedDuration::from_mins(1);
+/// How long a Job may have no pod before we look for the reason.
+pub const POD_OVERDUE: SignedDuration = SignedDuration::from_secs(15);
 /// How often to look again at something that no watch reports.
 const RECHECK: SignedDuration = SignedDuration::from_secs(15);
 
@@ -71,7 +73,7 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
     let name = internal_secret(&cluster.id.name);
     let secret = observed.found(Kind::Secret, &name);
     if secret.is_some_and(|secret| !secret.object.is_owned_by(&cluster.id.uid)) {
-        plan.fail(Reason::NameTaken.with(super::execute::Error::NameTaken(Kind::Secret, name)));
+        plan.fail(Reason::NameTaken.with(name_taken(Kind::Secret, &name)));
         return plan;
     }
     // Writes of status are the API server's dearest, so a new cluster gets one, which serves for its whole start.
@@ -141,6 +143,10 @@ pub fn invalid(stored: &Stored, invalid: &Invalid, now: Timestamp) -> Plan {
     }
     plan.status.cleaner.next_sweep_time = None;
     plan
+}
+
+pub fn name_taken(kind: Kind, name: &str) -> String {
+    format!("{kind:?} {name} exists and is not this cluster's; remove it, or give the cluster another name")
 }
 
 /// A cluster's own fraction, from 0 to 1, for keeping clusters from acting in step.

@@ -2,10 +2,7 @@
 
 use serde_json::json;
 
-use super::{
-    super::{execute::Error, observe::POD_OVERDUE, views::Job},
-    Action, Plan, RECHECK, Situation, backoff, spread,
-};
+use super::{super::views::Job, Action, POD_OVERDUE, Plan, RECHECK, Situation, backoff, name_taken, spread};
 use crate::{
     api::{
         Store, WantedClaim, parse_quantity,
@@ -33,7 +30,7 @@ fn claim(situation: &Situation, settings: &WantedClaim, plan: &mut Plan) -> Opti
     {
         let remedy =
             if place.ends_with(".volume") { format!("; to use it, set {place}.claimName") } else { String::new() };
-        return Some(Reason::NameTaken.with(format!("{}{remedy}", Error::NameTaken(wanted.kind, name))));
+        return Some(Reason::NameTaken.with(format!("{}{remedy}", name_taken(wanted.kind, &name))));
     }
     let (has, wants) = (&live.body["spec"], &wanted.body["spec"]);
     let size = |spec: &serde_json::Value| spec["resources"]["requests"]["storage"].as_str().and_then(parse_quantity);
