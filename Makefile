@@ -65,7 +65,8 @@ demo: can-run-lab ## Tells the whole story on a real node. ENGINE=druid tells Dr
 	e2e/with-lab e2e/lab/lab exec $(TARGET)/debug/demo
 
 test: can-run-lab lint unit ## All that CI runs.
-	$(MAKE) lab-test PROFILE=dev NEEDS="trino-434 checkers" ONLY="api:: delivery:: operator:: story::on --skip every_write"
+	$(MAKE) lab-test PROFILE=dev NEEDS=checkers ONLY="api:: delivery::install operator:: --skip every_write"
+	$(MAKE) lab-test PROFILE=dev NEEDS="trino-434 checkers" ONLY="delivery::gitops story::on"
 
 test-all: test ## Adds every store, the faults, Druid, the newest Trino and the soak, on the release build.
 	$(MAKE) lab-test ONLY="stores:: spooling:: engine:: production:: every_write --skip ozone --skip an_upgrade --skip newest" \

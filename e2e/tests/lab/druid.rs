@@ -92,5 +92,19 @@ async fn on_volumes_and_its_own_database_it_wakes_drains_and_upgrades() -> Resul
         let report = sweep_by_hand(&druid, &spool.url, "--results-ttl 0s").await?;
         holds(spool.of_query(&query).await?.is_empty(), report)
     };
-    eventually(120, "the results to go", swept).await
+    eventually(120, "the results to go", swept).await?;
+
+    let changes = json!({
+        "workers": {"autoscaling": null, "replicas": 0},
+        "workerGroups": [{"name": "spot", "replicas": 1}],
+        "druid": {"durableShuffleStorage": true},
+    });
+    cluster.edit(changes).await?;
+    druid.ready().await?;
+    source.hold("shuffled");
+    let task = druid.ingest(&source.insert("shuffled")).await?;
+    assert!(druid.worker_at(&source.reader_of("shuffled").await?).await?.name.contains("-spot-"));
+    assert!(!spool.of_query(&task).await?.is_empty(), "it does not shuffle through the spool");
+    source.release("shuffled");
+    druid.finish(&task).await
 }
