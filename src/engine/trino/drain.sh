@@ -6,8 +6,11 @@ call() { curl --silent --fail --noproxy '*' --max-time 10 "$@"; }
 worker() { printf 'X-Trino-Internal-Bearer: %s\n' "$INTERNAL_TOKEN" | call --header @- "http://localhost:8080/v1/$1" "${@:2}"; }
 is_idle() { tasks=$(worker 'task?summarize') && ! [[ $tasks =~ \"state\":\ ?\"(PLANNED|RUNNING|FLUSHING)\" ]]; }
 
-# A worker that refuses has not started, so it has no tasks.
-worker info/state --request PUT --header 'Content-Type: application/json' --data '"SHUTTING_DOWN"' || exit 0
+if ! worker info/state --request PUT --header 'Content-Type: application/json' --data '"SHUTTING_DOWN"'; then
+  # It has not started, so it has no tasks. Its launcher would ignore the kubelet's one signal, so this sends more.
+  while ((SECONDS < 60)) && kill 1; do sleep 1; done
+  exit 0
+fi
 
 refusals=0 idle=true
 while ((refusals < 5)); do

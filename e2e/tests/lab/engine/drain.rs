@@ -73,3 +73,20 @@ async fn workers_finish_their_tasks_under_passwords_and_rules_with_retries_off()
     assert_eq!(cluster.coordinator().await?.restarts, 0);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_worker_that_is_told_to_leave_before_trino_runs_does_not_stay() -> Result<()> {
+    let namespace = e2e::kubernetes::Namespace::new("unstarted").await?;
+    // A launcher that is slow, as it is on a busy node.
+    let command = ["bash", "-c", "sleep 10; exec /usr/lib/trino/bin/launcher run --etc-dir /etc/trino"];
+    let template = json!({"spec": {"nodeSelector": null, "containers": [{"name": "trino", "command": command}]}});
+    let spec = json!({"workers": {"replicas": 1, "podTemplate": template}});
+    let cluster = Cluster::apply(&namespace, &e2e::cluster::without_engine(&namespace, spec)?).await?;
+    let runs = async || {
+        let pod = cluster.pods("worker").await?.into_iter().find(|pod| !pod.container.is_empty());
+        e2e::Context::context(pod, "none runs")
+    };
+    let worker = eventually(120, "the worker's container", runs).await?;
+    cluster.edit(json!({"stopped": true})).await?;
+    namespace.wait_until_gone(90, &format!("pods/{}", worker.name)).await
+}
