@@ -53,7 +53,8 @@ cgroupsPerQOS: false
 enforceNodeAllocatable: []
 failSwapOn: false
 oomScoreAdj: 0
-featureGates: {KubeletInUserNamespace: true}
+# Without pod cgroups, the kubelet can crash in its code for resizing when a container is killed.
+featureGates: {KubeletInUserNamespace: true, InPlacePodVerticalScaling: false}
 # An image that is collected cannot be pulled again.
 imageGCHighThresholdPercent: 100
 evictionHard: {nodefs.available: "0%", imagefs.available: "0%"}
