@@ -95,16 +95,22 @@ pub(super) fn add_content_md5(request: &mut HttpRequest) {
 
 /// What the headers of the store's last reply tell about it.
 #[derive(Clone, Debug, Default)]
-pub(super) struct LastReply(Arc<Mutex<(Option<Timestamp>, bool)>>);
+pub(super) struct LastReply(Arc<Mutex<Reply>>);
+
+#[derive(Debug, Default)]
+struct Reply {
+    date: Option<Timestamp>,
+    is_from_seaweedfs: bool,
+}
 
 impl LastReply {
     /// It lags the store's clock, which errs towards keeping files.
     pub fn date(&self) -> Option<Timestamp> {
-        self.0.lock().ok()?.0
+        self.0.lock().ok()?.date
     }
 
     pub fn is_from_seaweedfs(&self) -> bool {
-        self.0.lock().is_ok_and(|last| last.1)
+        self.0.lock().is_ok_and(|last| last.is_from_seaweedfs)
     }
 }
 
@@ -120,9 +126,9 @@ impl Intercept for LastReply {
         _: &mut ConfigBag,
     ) -> std::result::Result<(), BoxError> {
         let [date, server] = ["date", "server"].map(|name| context.response().headers().get(name));
-        let reading = date.and_then(|date| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok());
+        let date = date.and_then(|date| jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(date).ok());
         if let Ok(mut last) = self.0.lock() {
-            *last = (reading, server.is_some_and(|server| server.starts_with("SeaweedFS")));
+            *last = Reply { date, is_from_seaweedfs: server.is_some_and(|server| server.starts_with("SeaweedFS")) };
         }
         Ok(())
     }
