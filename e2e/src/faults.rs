@@ -20,6 +20,7 @@ pub enum Fault {
 }
 
 pub const SHORT_NOTICE_SECONDS: u64 = 12;
+pub const NO_NOTICE: &str = "--grace-period=0 --force";
 
 /// Sends a signal to the processes of the engine's container.
 pub async fn signal(pod: &Pod, signal: &str) -> Result<()> {
@@ -49,15 +50,16 @@ impl Cluster {
         self.namespace.kubectl_with(&create, &eviction).await.map(drop)
     }
 
+    pub async fn delete_pod(&self, pod: &Pod, options: &str) -> Result<()> {
+        self.namespace.kubectl(&format!("delete pod {} --wait=false {options}", pod.name)).await.map(drop)
+    }
+
     pub async fn inflict(&self, fault: Fault, pod: &Pod) -> Result<()> {
-        let delete = async |how: &str| {
-            self.namespace.kubectl(&format!("delete pod {} --wait=false {how}", pod.name)).await.map(drop)
-        };
         match fault {
             Fault::Killed => signal(pod, "KILL").await,
             // Even a forced deletion gives a process a second or two, so it is killed first.
-            Fault::Deleted => signal(pod, "KILL").await.and(delete("--grace-period=0 --force").await),
-            Fault::ShortNotice => delete(&format!("--grace-period={SHORT_NOTICE_SECONDS}")).await,
+            Fault::Deleted => signal(pod, "KILL").await.and(self.delete_pod(pod, NO_NOTICE).await),
+            Fault::ShortNotice => self.delete_pod(pod, &format!("--grace-period={SHORT_NOTICE_SECONDS}")).await,
             Fault::Silent => {
                 let drops = format!("ip saddr {0} drop; ip daddr {0} drop;", pod.address);
                 let chain = |hook: &str| format!("chain {hook} {{ type filter hook {hook} priority 0; {drops} }}\n");

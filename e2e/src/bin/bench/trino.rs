@@ -6,7 +6,7 @@ use e2e::{
     Result,
     cluster::Cluster,
     ensure, eventually,
-    faults::{Fault, end_silence},
+    faults::{Fault, NO_NOTICE, end_silence},
     pause, setting,
     warehouse::{self, JOIN},
 };
@@ -17,10 +17,12 @@ use tokio::sync::Mutex;
 use crate::{median, rounded};
 
 const RUNS: usize = 5;
+/// Our losses vary more, with the moment of Trino's next poll.
+const OUR_RUNS: usize = 7;
 const STOCK: &str = "stock";
 /// Each fault, and how many times less than stock we mean to lose.
 const TARGETS: [(Fault, &str, f64); 3] =
-    [(Fault::Deleted, "podDeleted", 6.0), (Fault::Killed, "processKilled", 6.0), (Fault::Silent, "nodeSilent", 3.0)];
+    [(Fault::Killed, "processKilled", 6.0), (Fault::Deleted, "podDeleted", 6.0), (Fault::Silent, "nodeSilent", 3.0)];
 /// A retry within this long of a worker's end counts as at once.
 const AT_ONCE_SECONDS: f64 = 3.0;
 
@@ -28,87 +30,91 @@ const AT_ONCE_SECONDS: f64 = 3.0;
 fn stock() -> Value {
     let old = setting("TRINO") == "434";
     let mut properties = json!({
-        "query.remote-task.max-error-duration": "1m",
         "task-retry-attempts-per-task": 4,
         "retry-initial-delay": "10s",
         "retry-max-delay": "1m",
         "fault-tolerant-execution-task-memory": "5GB",
         "fault-tolerant-execution-coordinator-task-memory": "2GB",
         "fault-tolerant-execution-task-runtime-memory-estimation-overhead": "1GB",
-        "scheduler.http-client.connect-timeout": "5s",
         "scheduler.http-client.request-timeout": if old { "10s" } else { "20s" },
-        "node-manager.http-client.connect-timeout": "5s",
         "node-manager.http-client.request-timeout": "10s",
     });
     if old {
-        properties["failure-detector.threshold"] = json!(0.1);
-        properties["failure-detector.http-client.connect-timeout"] = json!("5s");
         properties["failure-detector.http-client.request-timeout"] = json!("5m");
     }
-    json!({"coordinator": {"properties": properties}})
+    // Trino's own minute also gives its connect timeouts, heartbeats and poll, and a restart with no pause.
+    json!({"retry": {"workerLostAfter": "1m"}, "coordinator": {"properties": properties}})
 }
 
 struct Subject {
     name: &'static str,
     cluster: Cluster,
-    /// The query's time when nothing goes wrong.
+}
+
+/// The query's seconds with the fault, and just before it with none.
+struct Run {
+    took: f64,
     usual: f64,
 }
 
 impl Subject {
     async fn start(name: &'static str, spec: Value) -> Result<Self> {
         let cluster = Cluster::start(name, spec).await?;
-        let mut times = Vec::new();
-        for _ in 0..4 {
-            times.push(cluster.trino().query(JOIN).await?.took.as_secs_f64());
-        }
-        Ok(Self { name, cluster, usual: median(times.split_off(1)) })
+        cluster.trino().query(JOIN).await?;
+        Ok(Self { name, cluster })
     }
 
-    /// `busy` is held while the run needs the CPU. Stock lets go while it waits out its timeouts.
-    async fn lose_worker(&self, fault: Fault, busy: &Mutex<()>) -> Result<f64> {
+    /// `busy` keeps one cluster's queries and starting JVMs from slowing another's.
+    async fn lose_worker(&self, fault: Fault, busy: &Mutex<()>) -> Result<Run> {
         let (cluster, trino) = (&self.cluster, self.cluster.trino());
         loop {
             cluster.ready().await?;
             // This varies the phase of Trino's polls.
             pause(rand::random_range(0.0..5.0)).await;
-            let turn = busy.lock().await;
+            let mut turn = busy.lock().await;
             // A fresh worker is slow at first, whatever the settings.
             trino.query(JOIN).await?;
+            let usual = trino.query(JOIN).await?.took.as_secs_f64();
             let (id, running) = trino.spawn(JOIN).await?;
             let victim = cluster.worker(&trino.busy_worker(&id, &[]).await?).await?;
             cluster.inflict(fault, &victim).await?;
-            if fault != Fault::Silent {
+            if fault == Fault::Deleted {
                 cluster.replaced(&victim).await?;
             }
-            let turn = (self.name != STOCK).then_some(turn);
-            let query = running.await??;
-            drop(turn);
+            let query = if self.name == STOCK && fault != Fault::Killed {
+                // It only waits, for more than a minute.
+                drop(turn);
+                let query = running.await??;
+                turn = busy.lock().await;
+                query
+            } else {
+                running.await??
+            };
             warehouse::check(&query)?;
+            let (took, retries) = (query.took.as_secs_f64(), trino.retries(&id).await?);
+            eprintln!("{} {fault:?}: {took:.1} s, from {usual:.1} s, with {retries} retries", self.name);
             if fault == Fault::Silent {
                 end_silence(&victim).await?;
             }
-            let (lost, retries) = (query.took.as_secs_f64() - self.usual, trino.retries(&id).await?);
-            eprintln!("{} {fault:?}: {:.1?} in all, {lost:.1} s lost, {retries} retries", self.name, query.took);
             // A second restart would be delayed, and a silent worker is distrusted for a while.
             if fault != Fault::Deleted {
-                let _turn = busy.lock().await;
-                cluster.inflict(Fault::Deleted, &cluster.worker(&victim.name).await?).await?;
+                cluster.delete_pod(&victim, NO_NOTICE).await?;
                 cluster.replaced(&victim).await?;
             }
+            drop(turn);
             // Otherwise the task ended just before the fault, and there is nothing to measure.
             if retries > 0 {
-                return Ok(lost);
+                return Ok(Run { took, usual });
             }
         }
     }
 
-    async fn losses(&self, fault: Fault, busy: &Mutex<()>) -> Result<Vec<f64>> {
-        let mut losses = Vec::new();
-        for _ in 0..RUNS {
-            losses.push(rounded(self.lose_worker(fault, busy).await?));
+    async fn runs(&self, count: usize, fault: Fault, busy: &Mutex<()>) -> Result<Vec<Run>> {
+        let mut runs = Vec::new();
+        for _ in 0..count {
+            runs.push(self.lose_worker(fault, busy).await?);
         }
-        Ok(losses)
+        Ok(runs)
     }
 
     /// From the end of a worker whose notice was too short, to its task running on another.
@@ -148,26 +154,31 @@ pub async fn run() -> Result<Value> {
         stocks.push(Subject::start(STOCK, stock()).await?);
     }
     let our_runs = async {
-        let (mut losses, mut notices) = (Vec::new(), Vec::new());
+        let (mut runs, mut notices) = (Vec::new(), Vec::new());
         for (fault, ..) in TARGETS {
-            losses.push(ours.losses(fault, &busy).await?);
+            runs.push(ours.runs(OUR_RUNS, fault, &busy).await?);
         }
         for _ in 0..RUNS {
             notices.push(ours.retry_after_notice(&busy).await?);
         }
-        Ok((losses, notices))
+        Ok((runs, notices))
     };
-    let stock_runs = try_join_all(stocks.iter().zip(TARGETS).map(|(stock, (fault, ..))| stock.losses(fault, &busy)));
-    let ((our_losses, notices), stock_losses) = tokio::try_join!(our_runs, stock_runs)?;
+    let stock_runs =
+        try_join_all(stocks.iter().zip(TARGETS).map(|(stock, (fault, ..))| stock.runs(RUNS, fault, &busy)));
+    let ((our_runs, notices), stock_runs) = tokio::try_join!(our_runs, stock_runs)?;
 
     let notice = median(notices.clone());
     let mut met = notice <= AT_ONCE_SECONDS;
+    let [our_usual, stock_usual] =
+        [&our_runs, &stock_runs].map(|runs| median(runs.iter().flatten().map(|run| run.usual)));
     let mut result = json!({
         "version": setting("TRINO"),
-        "usualSeconds": {"ours": ours.usual, "stock": median(stocks.iter().map(|stock| stock.usual))},
+        "usualSeconds": {"ours": our_usual, "stock": stock_usual},
         "shortNotice": {"retriedAfterSeconds": notice, "runs": notices, "met": met},
     });
-    for (((_, name, target), ours), stock) in TARGETS.into_iter().zip(our_losses).zip(stock_losses) {
+    for (((_, name, target), ours), stock) in TARGETS.into_iter().zip(our_runs).zip(stock_runs) {
+        let losses = |runs: Vec<Run>, usual: f64| runs.iter().map(|run| rounded(run.took - usual)).collect::<Vec<_>>();
+        let (ours, stock) = (losses(ours, our_usual), losses(stock, stock_usual));
         let (our_median, stock_median) = (median(ours.clone()), median(stock.clone()));
         let times_less = rounded(stock_median / our_median.max(0.1));
         met &= times_less >= target;
