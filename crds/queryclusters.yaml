@@ -1237,7 +1237,7 @@ spec:
                     minimum: 1.0
                     type: number
                   initialDelay:
-                    description: "The pause before the first retry. Default: 200ms for Task, 5s for Query."
+                    description: "The pause before the first retry. Default: 50ms for Task, 5s for Query."
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:

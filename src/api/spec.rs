@@ -155,7 +155,7 @@ pub struct Retry {
     /// How many times one task, or one query, is retried. Default: 30 for Task, 10 for Query.
     #[schemars(range(min = 0, max = 126))]
     pub attempts: Option<i32>,
-    /// The pause before the first retry. Default: 200ms for Task, 5s for Query.
+    /// The pause before the first retry. Default: 50ms for Task, 5s for Query.
     pub initial_delay: Option<Duration>,
     /// The longest pause before a retry. Default: 1s for Task, 30s for Query, or initialDelay if that is longer.
     pub max_delay: Option<Duration>,

@@ -57,7 +57,7 @@ fn exchange_config_of_every_example() {
 #[test]
 fn config_of_each_policy_and_release() {
     let mut all = String::new();
-    for (version, policy) in [(434, "Task"), (434, "Query"), (484, "Query"), (484, "None")] {
+    for (version, policy) in [(434, "Task"), (434, "Query"), (484, "Task"), (484, "Query"), (484, "None")] {
         let spec = json!({"version": version, "retry": {"policy": policy}, "exchange": {"compression": true, "encryption": false}});
         all += &format!("# {version} {policy}\n{}\n", files(&manifest(&spec))["coordinator"]["config.properties"]);
     }

@@ -1,4 +1,4 @@
-//! config.properties and node.properties. docs/failure-modes.md gives the reasons for the timings.
+//! config.properties and node.properties.
 
 use super::{
     Node, PORT, authentication,
@@ -26,8 +26,8 @@ pub(super) fn node(cluster: &Cluster) -> String {
     file.render()
 }
 
-/// What every cluster has: roles, memory, retries.
-pub(super) fn generate(node: &mut Node, heap: u64) -> Result<(), Invalid> {
+/// What every cluster has: its role, its memory and the retry policy.
+pub(super) fn generate(node: &mut Node, heap: u64) {
     let (cluster, pool, release, file) = (node.cluster, node.pool, node.release, &mut node.config);
     file.set("coordinator", pool.role == Role::Coordinator);
     file.set("http-server.http.port", PORT);
@@ -39,12 +39,8 @@ pub(super) fn generate(node: &mut Node, heap: u64) -> Result<(), Invalid> {
     file.set(PER_NODE, megabytes(heap / 2));
     file.set("retry-policy", format!("{:?}", cluster.spec.retry.policy).to_uppercase());
     match pool.role {
-        Role::Coordinator => coordinator(file, cluster, release)?,
+        Role::Coordinator => coordinator(file, cluster),
         _ => file.set("shutdown.grace-period", shutdown_grace(cluster)),
-    }
-    if cluster.spec.retry.policy == RetryPolicy::Query {
-        // Even a retry that has finished waits this long for the first attempt's exchange with a lost worker.
-        file.set("exchange.max-error-duration", worker_lost_after(cluster));
     }
     if let Some(worker_heap) = node.process.assumed_worker_heap {
         task_memory(file, heap, worker_heap);
@@ -55,7 +51,6 @@ pub(super) fn generate(node: &mut Node, heap: u64) -> Result<(), Invalid> {
             _ => file.set("exchange.compression-codec", if compress { "LZ4" } else { "NONE" }),
         }
     }
-    Ok(())
 }
 
 /// Lays the user's properties over the generated ones, checks the result, and writes it.
@@ -110,16 +105,14 @@ pub(super) fn shutdown_grace(cluster: &Cluster) -> Duration {
     Duration::seconds(if cluster.spec.retry.policy == RetryPolicy::Task { 11 } else { 16 })
 }
 
-fn coordinator(file: &mut PropertiesFile, cluster: &Cluster, release: u32) -> Result<(), Invalid> {
+fn coordinator(file: &mut PropertiesFile, cluster: &Cluster) {
     file.set("node-scheduler.include-coordinator", false);
     // Time for a new node to join Kubernetes, when a query arrives and there is no worker.
     file.set("query-manager.required-workers-max-wait", "15m");
     file.set("query.low-memory-killer.policy", "total-reservation-on-blocked-nodes");
     if cluster.spec.retry.policy == RetryPolicy::None {
-        return Ok(());
+        return;
     }
-    retries(file, cluster)?;
-    failure_detection(file, cluster, release)?;
     let encrypt = cluster.spec.exchange.as_ref().and_then(|exchange| exchange.encryption);
     // Later releases renamed this property, and still take this name.
     file.set("fault-tolerant-execution.exchange-encryption-enabled", encrypt.unwrap_or(true));
@@ -127,56 +120,6 @@ fn coordinator(file: &mut PropertiesFile, cluster: &Cluster, release: u32) -> Re
         file.set("task.low-memory-killer.policy", "total-reservation-on-blocked-nodes");
         file.set("node-scheduler.allowed-no-matching-node-period", "15m");
     }
-    Ok(())
-}
-
-fn retries(file: &mut PropertiesFile, cluster: &Cluster) -> Result<(), Invalid> {
-    let retry = &cluster.spec.retry;
-    let (attempts_key, attempts, initial, longest) = match retry.policy {
-        RetryPolicy::Task => ("task-retry-attempts-per-task", 30, Duration::millis(200), Duration::seconds(1)),
-        _ => ("query-retry-attempts", 10, Duration::seconds(5), Duration::seconds(30)),
-    };
-    let initial = retry.initial_delay.unwrap_or(initial.min(retry.max_delay.unwrap_or(initial)));
-    let longest = retry.max_delay.unwrap_or(longest.max(initial));
-    if longest < initial {
-        return Err(Invalid::new(
-            "spec.retry.maxDelay",
-            format!("is below initialDelay; raise it to {initial} or more"),
-        ));
-    }
-    file.set(attempts_key, retry.attempts.unwrap_or(attempts));
-    file.set("retry-initial-delay", initial);
-    file.set("retry-max-delay", longest);
-    file.set("retry-delay-scale-factor", retry.delay_factor.unwrap_or(2.0));
-    Ok(())
-}
-
-/// A false alarm costs one task under the Task policy, but the whole query under Query.
-fn worker_lost_after(cluster: &Cluster) -> Duration {
-    let retry = &cluster.spec.retry;
-    retry.worker_lost_after.unwrap_or(Duration::seconds(if retry.policy == RetryPolicy::Task { 1 } else { 10 }))
-}
-
-fn failure_detection(file: &mut PropertiesFile, cluster: &Cluster, release: u32) -> Result<(), Invalid> {
-    let lost_after = worker_lost_after(cluster);
-    if lost_after < Duration::seconds(1) {
-        return Err(Invalid::new("spec.retry.workerLostAfter", "must be at least 1s, which is Trino's limit"));
-    }
-    file.set("query.remote-task.max-error-duration", lost_after);
-    let mut clients = vec!["scheduler", "node-manager"];
-    if release < 477 && cluster.spec.retry.policy == RetryPolicy::Task {
-        clients.push("failure-detector");
-        // Three missed heartbeats keep new tasks off a worker, where the default takes thirteen.
-        file.set("failure-detector.threshold", 0.02);
-    }
-    // A silent worker gives no error until a request times out, and it takes three errors to lose it.
-    let connect = Duration(lost_after.0 / 2).min(Duration::seconds(5));
-    let request = Duration(lost_after.0 * 3 / 2).clamp(Duration::seconds(3), Duration::seconds(20));
-    for client in clients {
-        file.set(&format!("{client}.http-client.connect-timeout"), connect);
-        file.set(&format!("{client}.http-client.request-timeout"), request);
-    }
-    Ok(())
 }
 
 /// Trino's defaults reserve 5GB for a task, so that a small worker runs one at a time.

@@ -11,6 +11,7 @@ mod extras;
 mod jvm;
 mod layout;
 mod mistakes;
+mod recovery;
 mod results;
 mod secret;
 mod tls;
@@ -87,7 +88,8 @@ impl Driver for Trino {
         }
         node.add_file("jvm.config", flags.all.join("\n") + "\n");
         node.add_file("node.properties", config::node(cluster));
-        config::generate(&mut node, flags.heap)?;
+        config::generate(&mut node, flags.heap);
+        recovery::add(&mut node)?;
         exchange::add(&mut node)?;
         catalogs::add(&mut node)?;
         results::add(&mut node)?;

@@ -38,6 +38,11 @@ async fn with_task_retries() -> Result<()> {
     let cluster = Cluster::start("limits", json!({})).await?;
     survives(&cluster, async |_, _| freeze(&cluster.coordinator().await?).await).await?;
     assert!(survives(&cluster, async |_, worker| freeze(&worker).await).await? > 0);
+    let kill = async |_: &str, worker: Pod| {
+        cluster.inflict(Fault::Killed, &worker).await?;
+        cluster.replaced(&worker).await
+    };
+    assert!(survives(&cluster, kill).await? > 0);
     assert!(survives(&cluster, async |_, _| lose_all(&cluster).await).await? > 0);
     let three_in_a_row = async |id: &str, first: Pod| {
         let mut victims = vec![first.name];
