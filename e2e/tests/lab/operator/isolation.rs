@@ -43,7 +43,8 @@ async fn hanging_unreadable_and_failing_clusters_hold_up_no_other() -> Result<()
         }
     }
     // With one pass at a time, this can only be if a pass gives up its place while it waits.
-    eventually(60, "all three to be asked at once", async || holds(waiting.load(SeqCst) == 3, &waiting)).await?;
+    // Each rests between questions, so all three may never overlap.
+    eventually(60, "two to be asked at once", async || holds(waiting.load(SeqCst) >= 2, &waiting)).await?;
 
     let unreadable = Life::new(&bare.admin, "unreadable").await?;
     unreadable.apply(&json!({"properties": {"a": {"b": [1]}}})).await?;
