@@ -73,7 +73,7 @@ test-all: test ## Adds every store, the faults, Druid, the newest Trino and the 
 		NEEDS="trino-434 trino-plugins-434 trino-client druid seaweedfs azurite gcs hdfs ldap"
 	$(MAKE) lab-test ONLY="endurance:: engine:: story::on_s3 ozone logins newest" TRINO=$(NEWEST) INSTALL=kubectl \
 		NEEDS="trino-434 trino-$(NEWEST) trino-plugins-$(NEWEST) trino-client ozone ldap"
-	$(MAKE) lab-test ONLY=druid:: ENGINE=druid THREADS=1
+	$(MAKE) lab-test ONLY=druid:: ENGINE=druid NEEDS=druid THREADS=1
 
 lab-test: can-run-lab dist ## Runs the lab's tests whose names hold one of the words in ONLY.
 	e2e/with-lab $(LAB_TESTS) $(ONLY) --test-threads $(or $(THREADS),3) --show-output
