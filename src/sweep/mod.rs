@@ -28,7 +28,7 @@ use crate::{
 };
 
 /// More would gain little, and take more of the store's capacity from running queries.
-const DELETES_AT_ONCE: usize = 8;
+const DELETES_AT_ONCE: usize = 6;
 
 pub struct Root {
     pub url: Url,
