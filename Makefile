@@ -15,7 +15,7 @@ BINARY := $(TARGET)/$(patsubst dev,debug,$(PROFILE))/querycluster
 CARGO_FLAGS := --locked --workspace
 # Each with the form in which `querycluster crd` prints it.
 GENERATED := crds/queryclusters.yaml:yaml charts/querycluster-operator/files/queryclusters.yaml:yaml \
-	crds/querycluster.schema.json:json-schema docs/reference.md:markdown
+	schemas/querycluster.schema.json:json-schema docs/reference.md:markdown
 # The lab's programs start inside its namespaces, which have no network for cargo to use.
 IN_LAB := --config 'target."cfg(unix)".runner=["$(CURDIR)/e2e/lab/lab", "exec"]'
 LAB_TESTS := cargo test $(CARGO_FLAGS) $(IN_LAB) --test lab --

@@ -8,7 +8,7 @@ repository=${BASH_REMATCH[1]} tag=${BASH_REMATCH[2]} out=$2
 root=$(realpath "$(dirname "$0")/..")
 binary=${QUERYCLUSTER:-$root/dist/querycluster}
 archive=${QUERYCLUSTER_ARCHIVE:-$root/dist/querycluster-image.tar}
-schema=$root/crds/querycluster.schema.json
+schema=$root/schemas/querycluster.schema.json
 [[ -f $binary && -f $archive ]] || die "$binary or $archive is missing: run make image"
 [[ -f $schema ]] || die "$schema is missing: run make generate"
 helm=$(command -v helm) || helm=$("$root/e2e/lab/tools.sh")/helm

@@ -4,7 +4,7 @@ use kube::core::{ObjectMeta, cel::Validator};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{API_VERSION, Invalid, Scalar, crd};
+use super::{API_VERSION, Invalid, Scalar, crd, syntax};
 
 /// Does to a manifest what `kubectl apply` would: drops its nulls, and refuses it if it is invalid.
 pub fn admit(manifest: &mut Value) -> Result<(), Invalid> {
@@ -38,6 +38,12 @@ pub fn admit(manifest: &mut Value) -> Result<(), Invalid> {
 
 fn check_metadata(written: &Value) -> Result<(), Invalid> {
     let metadata: ObjectMeta = read_strictly("metadata", written, "is not a field of metadata; check its spelling")?;
+    let rules: [(_, syntax::Check); 3] = [
+        ("labels.[]", syntax::label_key),
+        ("labels.*", syntax::label_value),
+        ("annotations.[]", syntax::annotation_key),
+    ];
+    syntax::check_all("metadata", written, &rules)?;
     match metadata.namespace {
         Some(name) if name.len() > 63 || !name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-')) => {
             Err(Invalid::new("metadata.namespace", "use at most 63 lower-case letters, digits and dashes"))

@@ -55,17 +55,7 @@ impl Cluster {
         if let Some(Store::Hadoop(hadoop)) = &mut store {
             hadoop.qualify(default_file_system)?;
         }
-        if spec
-            .service_account
-            .as_ref()
-            .is_some_and(|account| account.name.is_some() && !account.annotations.is_empty())
-        {
-            return Err(Invalid::new(
-                "spec.serviceAccount.annotations",
-                "an existing account is never changed; remove this, or name",
-            ));
-        }
-        spec.network_policy.as_ref().map(NetworkPolicy::peers).transpose()?;
+        spec.check_surroundings()?;
         Ok(Self {
             schedule: Schedule::check(&spec.cleaner)?,
             job_resources: Resources::resolve(&[("spec.cleaner".into(), &spec.cleaner.resources)], Sizes::JOB)?,

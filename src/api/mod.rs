@@ -6,6 +6,7 @@ pub mod crd;
 mod druid;
 mod exchange;
 mod hadoop;
+mod pod_rules;
 mod pod_template;
 mod pool;
 pub mod published;
@@ -15,6 +16,7 @@ mod schedule;
 mod spec;
 pub mod status;
 mod surroundings;
+mod syntax;
 mod trino;
 mod values;
 
@@ -22,6 +24,7 @@ pub use checked::{Cluster, Identity};
 pub use druid::*;
 pub use exchange::*;
 pub use hadoop::{Hadoop, HadoopFlavor, Ozone, default_file_system};
+pub use pod_rules::check_pod;
 pub use pod_template::{PodTemplate, lay_over};
 pub use pool::{Pool, Role};
 pub use quantity::parse_quantity;
@@ -65,6 +68,16 @@ pub mod request {
     /// Set to a UID from `status.cleaner.abandonedRoots`, it removes that root.
     pub const REMOVE_ROOT: &str = "querycluster.dev/remove-root";
 }
+
+/// A regular expression that is compiled once.
+macro_rules! pattern {
+    ($pattern:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
+pub(crate) use pattern;
 
 /// A short, stable name for some content.
 pub fn fingerprint(content: &impl serde::Serialize) -> String {

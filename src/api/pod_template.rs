@@ -1,10 +1,13 @@
 //! Users' additions to pods.
 
-use k8s_openapi::{DeepMerge, api::core::v1::PodTemplateSpec};
+use k8s_openapi::{
+    DeepMerge,
+    api::core::v1::{Container, PodTemplateSpec, Probe},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{FreeForm, Invalid, admission::read_strictly};
+use super::{FreeForm, Invalid, admission::read_strictly, pod_rules};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[schemars(inline)]
@@ -30,25 +33,59 @@ impl PodTemplate {
                 ));
             }
         }
+        pod_rules::check_layer(&field, &serde_json::json!(template))?;
         Ok(template)
     }
 }
 
 /// Merges as `kubectl patch` would: containers, variables and volumes by name.
 pub fn lay_over(base: &mut PodTemplateSpec, overlay: &PodTemplateSpec) {
-    // A merged variable could end up with both a value and a source, so the overlay's replaces it.
     for container in base.spec.iter_mut().flat_map(|spec| &mut spec.containers) {
-        let same_name =
-            overlay.spec.iter().flat_map(|spec| &spec.containers).filter(|other| other.name == container.name);
-        let replaced: Vec<_> =
-            same_name.flat_map(|other| other.env.iter().flatten()).map(|variable| &variable.name).collect();
-        container.env.iter_mut().for_each(|env| env.retain(|variable| !replaced.contains(&&variable.name)));
+        if let Some(other) =
+            overlay.spec.iter().flat_map(|spec| &spec.containers).find(|other| other.name == container.name)
+        {
+            make_way(container, other);
+        }
     }
-    // So could a volume, with two sources.
+    // A merged volume could end up with two sources.
     let replaced: Vec<_> =
         overlay.spec.iter().flat_map(|spec| spec.volumes.iter().flatten()).map(|volume| &volume.name).collect();
     for volumes in base.spec.iter_mut().flat_map(|spec| &mut spec.volumes) {
         volumes.retain(|volume| !replaced.contains(&&volume.name));
     }
     base.merge_from(overlay.clone());
+    // Asking for root is asking not to be kept from it.
+    let asked = overlay.spec.as_ref().and_then(|spec| spec.security_context.as_ref());
+    let Some(spec) = &mut base.spec else { return };
+    if asked.is_some_and(|asked| asked.run_as_user == Some(0) && asked.run_as_non_root.is_none()) {
+        spec.security_context.get_or_insert_default().run_as_non_root = Some(false);
+    }
+    let containers = spec.containers.iter_mut().chain(spec.init_containers.iter_mut().flatten());
+    for context in
+        containers.filter_map(|container| container.security_context.as_mut()).filter(|it| it.run_as_user == Some(0))
+    {
+        context.run_as_non_root.get_or_insert(false);
+    }
+}
+
+/// Removes what cannot be merged with the overlay's: a variable has one source, and a probe or a hook one action.
+fn make_way(container: &mut Container, overlay: &Container) {
+    let is_replaced = |name: &String| overlay.env.iter().flatten().any(|variable| variable.name == *name);
+    container.env.iter_mut().for_each(|env| env.retain(|variable| !is_replaced(&variable.name)));
+    let acts = |probe: &&Probe| {
+        probe.exec.is_some() || probe.http_get.is_some() || probe.tcp_socket.is_some() || probe.grpc.is_some()
+    };
+    for (own, other) in [
+        (&mut container.startup_probe, &overlay.startup_probe),
+        (&mut container.readiness_probe, &overlay.readiness_probe),
+        (&mut container.liveness_probe, &overlay.liveness_probe),
+    ] {
+        if let Some((own, _)) = own.as_mut().zip(other.as_ref().filter(acts)) {
+            (own.exec, own.http_get, own.tcp_socket, own.grpc) = (None, None, None, None);
+        }
+    }
+    if let Some((own, other)) = container.lifecycle.as_mut().zip(overlay.lifecycle.as_ref()) {
+        own.pre_stop.take_if(|_| other.pre_stop.is_some());
+        own.post_start.take_if(|_| other.post_start.is_some());
+    }
 }

@@ -48,7 +48,7 @@ pub struct Spec {
     pub engine: Engine,
     /// The engine's release, such as "484" or "37.0.0". It selects the property names, and the default image.
     pub version: IntOrText,
-    /// An image with the layout of the engine's official one. Default: trinodb/trino:VERSION or apache/druid:VERSION.
+    /// An image with the layout of the engine's official one. Default: docker.io/trinodb/trino:VERSION or docker.io/apache/druid:VERSION.
     pub image: Option<Image>,
     /// Secrets with which to pull the images of the engine's pods and of the Jobs.
     #[serde(default)]
@@ -92,6 +92,9 @@ pub struct Spec {
     pub service: ServiceSettings,
     /// An Ingress, or an HTTPRoute, before that Service.
     pub ingress: Option<Ingress>,
+    /// Accepts that anyone who reaches the cluster can use it. Without this or a login, no ingress, LoadBalancer or NodePort is made.
+    #[serde(default)]
+    pub allow_anonymous: bool,
     /// Lets only clients, the cluster's own pods and the operator reach its pods.
     pub network_policy: Option<NetworkPolicy>,
     /// A ServiceMonitor for Trino's metrics, if that CRD exists.

@@ -8,6 +8,50 @@ use serde::{Deserialize, Serialize};
 
 use super::{admission::read_strictly, values::rule, *};
 
+/// What the API server requires of the values that are copied to children. They would cost too much as CEL rules.
+const COPIED: &[(&str, syntax::Check)] = &[
+    ("service|ingress|serviceAccount.annotations.[]", syntax::annotation_key),
+    ("service|ingress|serviceAccount.annotations", syntax::annotations),
+    ("service.loadBalancerSourceRanges.*", syntax::source_range),
+    ("ingress.host", syntax::host),
+    ("ingress.className|tlsSecret", syntax::object_name),
+    ("ingress.gateway.namespace", syntax::dns_label),
+    ("ingress.gateway.sectionName", syntax::object_name),
+    ("serviceAccount.name", syntax::object_name),
+    ("networkPolicy.clients|monitors.*", syntax::peer),
+    ("monitoring.labels.[]", syntax::label_key),
+    ("monitoring.labels.*", syntax::label_value),
+    ("exchange.s3|gcs|azure.credentialsSecret", syntax::object_name),
+    ("exchange.volume.claimName|storageClassName", syntax::object_name),
+    ("trino.catalogs|eventListeners.*.secretProperties.*.name", syntax::object_name),
+    ("trino.catalogs|eventListeners.*.secretProperties.*.key", syntax::data_key),
+    ("trino.files.*.secret|configMap.name", syntax::object_name),
+    ("trino.files.*.secret|configMap.key", syntax::data_key),
+];
+
+impl Spec {
+    pub(super) fn check_surroundings(&self) -> Result<(), Invalid> {
+        if self
+            .service_account
+            .as_ref()
+            .is_some_and(|account| account.name.is_some() && !account.annotations.is_empty())
+        {
+            return Err(Invalid::new(
+                "spec.serviceAccount.annotations",
+                "an existing account is never changed; remove this, or name",
+            ));
+        }
+        self.network_policy.as_ref().map(NetworkPolicy::peers).transpose()?;
+        syntax::check_all("spec", &serde_json::json!(self), COPIED)
+    }
+
+    /// The first field that lets clients in from outside Kubernetes.
+    pub fn exposed_by(&self) -> Option<&'static str> {
+        let service = (self.service.r#type != ServiceType::ClusterIP).then_some("spec.service.type");
+        self.ingress.as_ref().map(|_| "spec.ingress").or(service)
+    }
+}
+
 /// Labels or annotations.
 pub type Tags = BTreeMap<String, Scalar>;
 
@@ -26,6 +70,9 @@ pub struct ServiceAccount {
 #[schemars(extend("x-kubernetes-validations" = [rule(
     "!has(self.loadBalancerSourceRanges) || (has(self.type) && self.type in ['LoadBalancer', 'LOADBALANCER', 'loadbalancer'])",
     "loadBalancerSourceRanges limits only a load balancer; set type to LoadBalancer, or use networkPolicy",
+), rule(
+    "!has(self.nodePort) || (has(self.type) && !(self.type in ['ClusterIP', 'CLUSTERIP', 'clusterip']))",
+    "nodePort needs the type NodePort or LoadBalancer",
 )]))]
 pub struct ServiceSettings {
     /// ClusterIP, NodePort or LoadBalancer. Default: ClusterIP.
@@ -36,6 +83,9 @@ pub struct ServiceSettings {
     /// The networks that a load balancer lets in, such as 10.0.0.0/8. Default: all.
     #[schemars(length(max = 100))]
     pub load_balancer_source_ranges: Vec<Line>,
+    /// The port that every node opens for HTTP, under NodePort or LoadBalancer. Default: a free one.
+    #[schemars(range(min = 1, max = 65_535))]
+    pub node_port: Option<i32>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -45,8 +95,8 @@ pub struct ServiceSettings {
     "remove className and tlsSecret: a Gateway has its own",
 )]))]
 pub struct Ingress {
-    /// The name that clients use.
-    pub host: ObjectName,
+    /// The name that clients use, or a wildcard such as *.example.com.
+    pub host: Line,
     /// The Ingress's class. Default: the default class.
     pub class_name: Option<ObjectName>,
     /// A kubernetes.io/tls Secret with which the Ingress ends TLS.

@@ -76,16 +76,6 @@ pub struct KeyIn {
     pub key: String,
 }
 
-impl KeyIn {
-    /// A pattern in the schema would cost too much, in a map within a list.
-    pub fn check(&self, field: &str) -> Result<(), Invalid> {
-        if self.name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.')) {
-            return Ok(());
-        }
-        Err(Invalid::new(format!("{field}.name"), "must name a Secret in this namespace"))
-    }
-}
-
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Tls {

@@ -38,7 +38,7 @@ impl Arguments {
             }
         }
         let import = crate::import::import(values, &self.name, self.namespace.as_deref())
-            .context("the values give no valid cluster; correct them, or remove that part and add it by hand")?;
+            .context("nothing was imported; change the values, or remove that part of them and add it by hand")?;
         import.notes.iter().for_each(|note| eprintln!("{note}"));
         output::documents(&import.manifests)
     }

@@ -8,6 +8,7 @@ mod output;
 mod plugin;
 mod provision;
 mod render;
+mod signals;
 mod spool;
 mod sweep;
 
@@ -74,10 +75,6 @@ pub fn main() -> ExitCode {
     let is_completer = words.first().is_some_and(|name| Path::new(name).ends_with("kubectl_complete-querycluster"));
     let result = if is_completer { complete_for_kubectl(words) } else { run(Cli::parse().command) };
     result.unwrap_or_else(|error| {
-        // A reader such as `head` has had enough.
-        if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
-            return ExitCode::SUCCESS;
-        }
         eprintln!("error: {error:#}");
         ExitCode::FAILURE
     })

@@ -1,8 +1,6 @@
 //! `querycluster operator`
 
-use tokio::signal::unix::{SignalKind, signal};
-
-use super::{LogFormat, connection::Connection};
+use super::{LogFormat, connection::Connection, signals};
 use crate::controller;
 
 #[derive(clap::Args)]
@@ -25,7 +23,7 @@ pub struct Arguments {
     /// How many clusters may be reconciled at once
     #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
     concurrency: u16,
-    /// Where to serve /healthz, /readyz and /metrics. Default: nowhere
+    /// Where to serve /healthz, /readyz and /metrics. 0.0.0.0 stands for IPv6 too. Default: nowhere
     #[arg(long, value_name = "ADDRESS:PORT")]
     listen: Option<std::net::SocketAddr>,
     /// How to write the log. RUST_LOG sets its levels
@@ -47,7 +45,7 @@ impl Arguments {
             namespaces: self.namespaces,
             lease: self.lease.map(|name| (name, identity)),
         };
-        let mut terminate = signal(SignalKind::terminate())?;
-        controller::run(self.connection.open().await?, settings, async { terminate.recv().await.unwrap_or(()) }).await
+        let stop = signals::stop()?;
+        controller::run(self.connection.open().await?, settings, stop.cancelled()).await
     }
 }

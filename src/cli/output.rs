@@ -19,9 +19,12 @@ pub enum Format {
     Json,
 }
 
-/// Unlike `print!`, it does not panic on a closed pipe.
+/// A reader such as `head` may have had enough. That neither stops the work nor changes the exit code.
 pub fn print(text: &str) -> std::io::Result<()> {
-    std::io::stdout().lock().write_all(text.as_bytes())
+    match std::io::stdout().lock().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
 }
 
 pub fn documents(objects: &[serde_json::Value]) -> anyhow::Result<()> {

@@ -2,11 +2,11 @@
 
 use anyhow::Context;
 
-use super::{output, spool::Spool};
+use super::{output, signals, spool::Spool};
 use crate::{
     engine::environment,
     storage::{self, Creation, Marker},
-    sweep::Summary,
+    sweep::{STOPPED, Summary},
 };
 
 #[derive(clap::Args)]
@@ -32,7 +32,8 @@ pub struct Arguments {
 
 impl Arguments {
     pub async fn run(self) -> anyhow::Result<()> {
-        self.provision().await.map_err(|error| self.spool.report_failure(error))?;
+        let provisioned = signals::stop()?.run_until_cancelled(self.provision()).await;
+        provisioned.context(STOPPED).flatten().map_err(|error| self.spool.report_failure(error))?;
         self.spool.write_summary(&Summary::default())
     }
 

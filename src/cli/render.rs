@@ -40,6 +40,7 @@ impl Arguments {
             let name = object["metadata"]["name"].as_str().unwrap_or("with no name");
             let checked = Blueprint::of_manifest(&mut object.clone(), &self.namespace, config_map);
             let blueprint = checked.with_context(|| format!("{}: QueryCluster {name}", file.display()))?;
+            blueprint.warnings().iter().for_each(|warning| eprintln!("warning: QueryCluster {name}: {warning}"));
             children.extend(blueprint.children().into_iter().map(|child| child.body));
         }
         if children.is_empty() {

@@ -1,16 +1,19 @@
 //! What `provision` and `sweep` have in common.
 
-use std::path::PathBuf;
+use std::{collections::BTreeSet, ffi::OsStr, path::PathBuf};
 
 use anyhow::Context;
 use url::Url;
 
-use crate::sweep::{Root, Summary};
+use crate::{
+    storage,
+    sweep::{Root, Summary},
+};
 
 #[derive(clap::Args)]
 pub struct Spool {
     /// A spool root: s3://, gs://, abfs://, hdfs://, ofs:// or file://. Repeat it, or use commas, for several
-    #[arg(long = "spool", value_name = "URL", required = true, value_delimiter = ',', value_parser = location)]
+    #[arg(long = "spool", value_name = "URL", required = true, value_delimiter = ',', value_parser = Unquoted(location))]
     urls: Vec<Url>,
     /// The UID of the QueryCluster that the roots belong to
     #[arg(long, value_name = "UID", help_heading = "For the operator's Jobs")]
@@ -18,6 +21,23 @@ pub struct Spool {
     /// Where to write a summary, as JSON
     #[arg(long, value_name = "FILE", help_heading = "For the operator's Jobs")]
     pub summary_file: Option<PathBuf>,
+}
+
+/// Parses a URL. Unlike clap's own parsers it does not quote a value that it refuses, which may hold a password.
+#[derive(Clone)]
+pub struct Unquoted(pub fn(&str) -> anyhow::Result<Url>);
+
+impl clap::builder::TypedValueParser for Unquoted {
+    type Value = Url;
+
+    fn parse_ref(&self, command: &clap::Command, flag: Option<&clap::Arg>, value: &OsStr) -> Result<Url, clap::Error> {
+        self.0(&value.to_string_lossy()).map_err(|error| {
+            let flag = flag.and_then(clap::Arg::get_long).unwrap_or_default();
+            command
+                .clone()
+                .error(clap::error::ErrorKind::ValueValidation, format!("invalid value for --{flag}: {error}"))
+        })
+    }
 }
 
 /// Trino takes a bare path for a folder, and so do we.
@@ -32,11 +52,9 @@ fn location(text: &str) -> anyhow::Result<Url> {
 
 impl Spool {
     pub async fn open(&self) -> anyhow::Result<Vec<Root>> {
-        let mut roots: Vec<Root> = Vec::new();
-        for url in &self.urls {
-            if !roots.iter().any(|root| root.url.as_str().trim_end_matches('/') == url.as_str().trim_end_matches('/')) {
-                roots.push(Root::open(url).await?);
-            }
+        let (mut roots, mut seen) = (Vec::new(), BTreeSet::new());
+        for url in self.urls.iter().filter(|url| seen.insert(storage::canonical(url))) {
+            roots.push(Root::open(url).await?);
         }
         Ok(roots)
     }

@@ -2,18 +2,21 @@
 
 use std::{path::PathBuf, process::ExitCode, time::Instant};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use jiff::{SignedDuration, Timestamp};
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::{
     output::{self, Format},
-    spool::Spool,
+    signals,
+    spool::{Spool, Unquoted},
 };
 use crate::{
     api::{Duration, Engine},
     engine::{Stopped, Witness, druid, http::Client, trino},
-    sweep::{Ownership, Report, Root, Sweep, abandoned_roots},
+    storage,
+    sweep::{Ownership, Report, Root, STOPPED, Sweep, abandoned_roots},
 };
 
 pub const HELP: &str = "\
@@ -31,10 +34,10 @@ const JOBS: &str = "For the operator's Jobs";
 #[command(group = clap::ArgGroup::new("witness").required(true).args(["trino", "druid", "abandoned", "stopped_until"]))]
 pub struct Arguments {
     /// The coordinator, such as https://trino.example.com. Repeat it if more than one may be running
-    #[arg(long, value_name = "URL", value_parser = coordinator)]
+    #[arg(long, value_name = "URL", value_parser = Unquoted(coordinator))]
     trino: Vec<Url>,
     /// A Druid Router, or each Overlord
-    #[arg(long, value_name = "URL", value_parser = coordinator)]
+    #[arg(long, value_name = "URL", value_parser = Unquoted(coordinator))]
     druid: Vec<Url>,
     /// Keep Druid's query results this long after their query finished
     #[arg(long, value_name = "DURATION", default_value_t = druid::RESULTS_TTL)]
@@ -86,23 +89,27 @@ pub struct Arguments {
     /// Report the roots beside ours, but for those of these clusters
     #[arg(long, value_name = "UIDS", value_delimiter = ',', help_heading = JOBS)]
     neighbours: Option<Vec<String>>,
+    /// Also sweep the expired results of Trino's spooling protocol, in this folder beside each root
+    #[arg(long, value_name = "PATH", requires = "owner", help_heading = JOBS)]
+    results: Option<String>,
+    /// Sweep the unexpired results too, unless a cluster that is not among --neighbours has a root there
+    #[arg(long, requires_all = ["results", "neighbours"], help_heading = JOBS)]
+    all_results: bool,
 }
 
-fn coordinator(text: &str) -> Result<Url, &'static str> {
-    let url = Url::parse(text)
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https"))
-        .ok_or("start it with http:// or https://")?;
-    if url.username().is_empty() && url.password().is_none() {
-        Ok(url)
-    } else {
-        Err("give the login with --user, and TRINO_PASSWORD or DRUID_PASSWORD")
-    }
+fn coordinator(text: &str) -> anyhow::Result<Url> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.context("write it as http://HOST:PORT or https://HOST:PORT")?;
+    ensure!(
+        !text.contains(['@', '?', '#']),
+        "take the login or the query out of the URL; give --user, and TRINO_PASSWORD or DRUID_PASSWORD"
+    );
+    Ok(url)
 }
 
 impl Arguments {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        let report = self.sweep().await.map_err(|error| self.spool.report_failure(error))?;
+        let report = self.sweep(&signals::stop()?).await.map_err(|error| self.spool.report_failure(error))?;
         self.spool.write_summary(&report.summary())?;
         output::report(&report, self.output)?;
         // A Job that did all it could has not failed. Its summary tells the rest.
@@ -116,27 +123,33 @@ impl Arguments {
         }))
     }
 
-    async fn sweep(&self) -> anyhow::Result<Report> {
-        let roots = self.spool.open().await?;
-        let mut report = self.once(&roots).await?;
+    async fn sweep(&self, stop: &CancellationToken) -> anyhow::Result<Report> {
+        let roots = stop.run_until_cancelled(self.spool.open()).await.context(STOPPED)??;
+        let mut report = self.once(&roots, stop).await?;
         let patience = self.wait_for_young.filter(|_| self.delete && report.errors.is_empty());
         if let Some(wait) =
             report.wait_for_young(self.min_age.0).filter(|wait| patience.is_some_and(|patience| *wait <= patience.0))
         {
             output::report(&report, self.output)?;
             tracing::info!("waiting {wait:#} for the youngest files to reach the minimum age");
-            tokio::time::sleep((wait + SignedDuration::from_secs(2)).try_into()?).await;
+            stop.run_until_cancelled(tokio::time::sleep((wait + SignedDuration::from_secs(2)).try_into()?)).await;
             let earlier = report.files.deleted;
-            report = self.once(&roots).await?;
+            report = self.once(&roots, stop).await?;
             report.files.deleted += earlier;
         }
-        if let Err(error) = self.look_around(&roots, &mut report).await {
-            report.errors.push(error.to_string());
+        if let Some(owner) =
+            self.spool.owner.as_ref().filter(|_| self.release_bucket && self.delete && report.is_empty())
+        {
+            match stop.run_until_cancelled(roots[0].store.release_bucket(owner)).await {
+                Some(Ok(released)) => report.released = released,
+                Some(Err(error)) => report.errors.push(error.to_string()),
+                None => report.errors.push(STOPPED.into()),
+            }
         }
         Ok(report)
     }
 
-    async fn once(&self, roots: &[Root]) -> anyhow::Result<Report> {
+    async fn once(&self, roots: &[Root], stop: &CancellationToken) -> anyhow::Result<Report> {
         let ownership = match (&self.spool.owner, &self.abandoned) {
             (Some(uid), _) => Ownership::Cluster(uid.clone()),
             (_, Some(uid)) => Ownership::Abandoned(uid.clone()),
@@ -144,17 +157,60 @@ impl Arguments {
             _ => Ownership::Marker,
         };
         let (witness, bar) = (self.witness(roots)?, output::ProgressBar::default());
-        let retire = self.retire || self.abandoned.is_some();
         let sweep = Sweep {
             roots,
             witness: &*witness,
             ownership,
             min_age: self.min_age.0,
             delete: self.delete,
-            retire,
+            retire: self.retire || self.abandoned.is_some(),
             progress: &|step| bar.show(step),
+            stop,
         };
-        Ok(sweep.run().await)
+        let mut report = sweep.run().await;
+        if !report.errors.is_empty() {
+            return Ok(report);
+        }
+        let Some((strangers, results)) = stop.run_until_cancelled(self.look_around(roots)).await else {
+            report.errors.push(STOPPED.into());
+            return Ok(report);
+        };
+        // A cluster of the same name in another Kubernetes cluster keeps its results in the same folder.
+        let segments =
+            trino::Segments { is_cluster_gone: self.all_results && strangers.as_ref().is_some_and(Vec::is_empty) };
+        report.abandoned_roots = strangers.unwrap_or_default();
+        match results {
+            Ok(roots) => report.add(
+                Sweep { roots: &roots, witness: &segments, ownership: Ownership::Sole, retire: false, ..sweep }
+                    .run()
+                    .await,
+            ),
+            Err(error) => report.errors.push(format!("cannot list the spooled results: {error}")),
+        }
+        Ok(report)
+    }
+
+    /// The roots of unknown clusters, if they can be looked for, and the folders that hold results.
+    /// Rights to one root alone are enough to sweep it.
+    async fn look_around(&self, roots: &[Root]) -> (Option<Vec<String>>, storage::Result<Vec<Root>>) {
+        let mut strangers = None;
+        if let Some(known) = &self.neighbours {
+            let found = abandoned_roots(&roots[0], known).await;
+            strangers = found.inspect_err(|error| tracing::warn!(%error, "cannot look for abandoned roots")).ok();
+        }
+        let results = async {
+            let mut folders = Vec::new();
+            for (root, path) in roots.iter().zip(self.results.iter().cycle()) {
+                let folder = root.beside(path).await?;
+                match folder.is_empty().await {
+                    Ok(false) => folders.push(folder),
+                    Ok(true) | Err(storage::Error::Denied(_) | storage::Error::Absent(_)) => {}
+                    Err(error) => return Err(error),
+                }
+            }
+            Ok(folders)
+        };
+        (strangers, results.await)
     }
 
     fn witness(&self, roots: &[Root]) -> anyhow::Result<Box<dyn Witness>> {
@@ -188,23 +244,8 @@ impl Arguments {
             .or(secret("TRINO_TOKEN").map(|token| trino::Login::Bearer(token.trim().into())));
         let login =
             by_token.unwrap_or(trino::Login::User { name: self.user.clone(), password: secret("TRINO_PASSWORD") });
-        let former = self.spool.owner.is_none().then(|| self.former_coordinator.clone());
-        Ok(Box::new(trino::Coordinators { client, login, urls, lookup, former, sweep_started: Instant::now() }))
-    }
-
-    async fn look_around(&self, roots: &[Root], report: &mut Report) -> crate::storage::Result<()> {
-        if let Some(known) = self.neighbours.as_ref().filter(|_| report.errors.is_empty()) {
-            // Rights to one root alone are enough to sweep it.
-            let found = abandoned_roots(&roots[0], known).await;
-            report.abandoned_roots = found
-                .inspect_err(|error| tracing::warn!(%error, "cannot look for abandoned roots"))
-                .unwrap_or_default();
-        }
-        if let Some(owner) =
-            self.spool.owner.as_ref().filter(|_| self.release_bucket && self.delete && report.is_empty())
-        {
-            report.released = roots[0].store.release_bucket(owner).await?;
-        }
-        Ok(())
+        let rivals = trino::Rivals { former: self.former_coordinator.clone(), min_age: self.min_age.0 };
+        let rivals = self.spool.owner.is_none().then_some(rivals);
+        Ok(Box::new(trino::Coordinators { client, login, urls, lookup, rivals, sweep_started: Instant::now() }))
     }
 }

@@ -80,11 +80,11 @@ pub async fn observe(
             if needs_load(blueprint, &observed) { Duration::from_millis(500) } else { COUNT.unsigned_abs() / 2 };
         observed.load = load(cluster, &observed, fresh_for, context, turn).await;
         explain_crashes(cluster, &mut observed.pods, context).await;
-        // Only a cluster whose storage has passed its check, now or before, starts a sweep.
-        let passed = stored.status.storage.as_ref().is_some_and(|check| check.passed);
-        if passed || observed.jobs.iter().any(|job| job.result.is_some()) {
-            observed.neighbours = neighbours(stored, context);
-        }
+    }
+    // Only a cluster whose storage has passed its check, now or before, starts a sweep.
+    let passed = stored.status.storage.as_ref().is_some_and(|check| check.passed);
+    if passed || blueprint.is_none() || observed.jobs.iter().any(|job| job.result.is_some()) {
+        observed.neighbours = neighbours(stored, &observed.jobs, context);
     }
     Ok(observed)
 }
@@ -96,16 +96,26 @@ async fn why_no_pod(id: &Identity, job_uid: &str, context: &Context) -> kube::Re
     Ok(events.items.into_iter().find_map(|event| event.message).unwrap_or("Kubernetes has made no pod for it".into()))
 }
 
-/// The UIDs of the other clusters that have a root in the same folder as one of ours.
-fn neighbours(stored: &Stored, context: &Context) -> Vec<String> {
+/// The UIDs of the other clusters that may have a root beside ours, or that a sweep or a person has named.
+fn neighbours(stored: &Stored, jobs: &[Job], context: &Context) -> Vec<String> {
+    // Two names may lead to one server, so only the path tells folders apart.
     fn folders(cluster: &Stored) -> impl Iterator<Item = &str> {
-        cluster.status.roots.iter().filter_map(|root| Some(root.url.rsplit_once('/')?.0))
+        let paths = cluster.status.roots.iter().filter_map(|root| root.url.splitn(4, '/').nth(3));
+        paths.map(|path| path.rsplit_once('/').map_or("", |(folder, _)| folder))
     }
-    let is_beside = |other: &Stored| folders(other).any(|folder| folders(stored).any(|ours| ours == folder));
-    let beside = context.operator.stores.iter().flat_map(|store| store.state_filter(is_beside));
-    let mut uids: Vec<_> = beside.filter_map(|other| other.metadata.uid.clone()).collect();
+    let reported = jobs.iter().flat_map(|job| &job.result).flat_map(|(_, summary)| &summary.abandoned_roots);
+    let named: Vec<_> = reported.chain(&stored.status.cleaner.abandoned_roots).collect();
+    let is_neighbour = |other: &Stored| {
+        other.metadata.uid.as_ref().is_some_and(|uid| named.contains(&uid))
+            || folders(other).any(|folder| folders(stored).any(|ours| ours == folder))
+    };
+    let found = context.operator.stores.iter().flat_map(|store| store.state_filter(is_neighbour));
+    let mut uids: Vec<_> = found.filter_map(|other| other.metadata.uid.clone()).collect();
     uids.retain(|uid| Some(uid) != stored.metadata.uid.as_ref());
     uids.sort();
+    // One argument of a process holds 128 KiB.
+    uids.sort_by_key(|uid| !named.contains(&uid));
+    uids.truncate(3000);
     uids
 }
 

@@ -1,9 +1,11 @@
 //! Requests to an engine. Each has a time limit, and follows no redirect.
 
-use std::time::Duration;
+use std::{io::BufReader, time::Duration};
 
+use futures::TryStreamExt;
 use reqwest::{Certificate, Method, RequestBuilder, Response, StatusCode};
 use serde::de::DeserializeOwned;
+use tokio_util::io::{StreamReader, SyncIoBridge};
 use url::Url;
 
 use super::Doubt;
@@ -42,19 +44,33 @@ pub(super) async fn send(url: &Url, request: RequestBuilder) -> Result<Response,
     }
 }
 
-/// The body of a 200.
-pub(super) async fn text(url: &Url, response: Response) -> Result<String, Doubt> {
+fn expect_ok(url: &Url, response: &Response) -> Result<(), Doubt> {
     match response.status() {
-        StatusCode::OK => response.text().await.map_err(|error| unreachable(url, error)),
+        StatusCode::OK => Ok(()),
         status => Err(Doubt(format!("{url} answered {status} to {}", response.url().path()))),
     }
 }
 
-pub(super) async fn json<T: DeserializeOwned>(url: &Url, response: Response) -> Result<T, Doubt> {
-    serde_json::from_str(&text(url, response).await?)
-        .map_err(|_| Doubt(format!("{url} did not answer as the engine does")))
+/// The body of a 200.
+pub(super) async fn text(url: &Url, response: Response) -> Result<String, Doubt> {
+    expect_ok(url, &response)?;
+    response.text().await.map_err(|error| unreachable(url, error))
 }
 
-pub(super) async fn fetch<T: DeserializeOwned>(url: &Url, request: RequestBuilder) -> Result<T, Doubt> {
+/// Parses the body as it arrives. The reply about one query can be larger than a Job's memory.
+pub(super) async fn json<T: DeserializeOwned + Send + 'static>(url: &Url, response: Response) -> Result<T, Doubt> {
+    expect_ok(url, &response)?;
+    let body = SyncIoBridge::new(StreamReader::new(response.bytes_stream().map_err(std::io::Error::other)));
+    match tokio::task::spawn_blocking(|| serde_json::from_reader(BufReader::new(body))).await {
+        Ok(Ok(parsed)) => Ok(parsed),
+        Ok(Err(error)) if error.is_io() => Err(Doubt(format!("{url} did not finish its answer"))),
+        _ => Err(Doubt(format!("{url} did not answer as the engine does"))),
+    }
+}
+
+pub(super) async fn fetch<T: DeserializeOwned + Send + 'static>(
+    url: &Url,
+    request: RequestBuilder,
+) -> Result<T, Doubt> {
     json(url, send(url, request).await?).await
 }

@@ -2,7 +2,7 @@
 
 pub mod druid;
 pub mod http;
-mod java;
+pub mod java;
 pub mod pod;
 pub mod trino;
 mod witness;
@@ -14,10 +14,7 @@ use k8s_openapi::api::core::v1::{Container, EnvVar, Volume, VolumeProjection};
 use url::Url;
 pub use witness::{Doubt, Sighting, Stopped, Verdict, Witness};
 
-use crate::api::{Cluster, Engine, Invalid, ObjectName, Pool, Role, WantedClaim};
-
-/// The key, in the generated Secret, of a name to scrape metrics under where no password is asked.
-pub const METRICS_USER: &str = "metrics-user";
+use crate::api::{Cluster, Engine, Invalid, ObjectName, Pool, Role, Store, WantedClaim};
 
 pub fn driver(engine: Engine) -> &'static dyn Driver {
     match engine {
@@ -46,6 +43,14 @@ pub trait Driver: Sync {
         Vec::new()
     }
 
+    /// Whether pods with these config files ask every client to log in.
+    fn asks_for_login(&self, _files: &BTreeMap<String, String>) -> bool {
+        false
+    }
+
+    /// The server-side encryption that the engine asks of this S3 store.
+    fn encryption(&self, cluster: &Cluster, store: &Store) -> Option<Encryption>;
+
     /// How Prometheus gets in to the coordinator, if it can.
     fn metrics_login(&self, _cluster: &Cluster) -> Option<MetricsLogin> {
         None
@@ -71,6 +76,11 @@ pub trait Driver: Sync {
 
     /// The variable from which `querycluster sweep` takes its login, and that login's key in the cluster's Secret.
     fn login(&self) -> Option<(&'static str, &'static str)> {
+        None
+    }
+
+    /// Where the engine may have left results in this store, beside the spool's root.
+    fn results_folder(&self, _cluster: &Cluster, _store: &Store) -> Option<String> {
         None
     }
 
@@ -138,6 +148,23 @@ pub struct Entrance {
     pub https: Option<u16>,
 }
 
+pub struct Encryption {
+    /// As in S3's header.
+    pub algorithm: &'static str,
+    pub kms_key: Option<String>,
+}
+
+impl Encryption {
+    /// From the values of an engine's two properties.
+    fn of(kind: Option<&str>, kms_key: Option<&str>) -> Option<Self> {
+        match &*kind?.trim().to_lowercase() {
+            "s3" => Some(Self { algorithm: "AES256", kms_key: None }),
+            "kms" => Some(Self { algorithm: "aws:kms", kms_key: kms_key.map(|key| key.trim().into()) }),
+            _ => None,
+        }
+    }
+}
+
 pub enum MetricsLogin {
     /// Any name, over plain HTTP.
     Name,
@@ -158,13 +185,16 @@ pub fn all_coordinators(cluster: &Cluster) -> String {
 /// A coordinator's count of its queries, which no access control can hide.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Load {
+    /// Whether its access control fails, so that it refuses every query.
+    pub has_broken_rules: bool,
     /// Running, queued or waiting for workers.
     pub unfinished: u64,
     /// Since the coordinator started, where queries can come and go between two looks.
     pub submitted: u64,
 }
 
-/// The spec's image, or the official one. Also gives the first number of the version, if it is `oldest` or later.
+/// The spec's image, or the official one in full, since CRI-O refuses a short name.
+/// Also gives the first number of the version, if it is `oldest` or later.
 fn image_and_release(cluster: &Cluster, official: &str, oldest: u32, example: &str) -> Result<(String, u32), Invalid> {
     let version = cluster.spec.version.text();
     let is_tag = version.len() < 64 && version.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
@@ -177,7 +207,11 @@ fn image_and_release(cluster: &Cluster, official: &str, oldest: u32, example: &s
     })?;
     // People write 37 for 37.0.0.
     let zeros = ".0".repeat(example.matches('.').count().saturating_sub(version.matches('.').count()));
-    let image = cluster.spec.image.as_ref().map_or_else(|| format!("{official}:{version}{zeros}"), ToString::to_string);
+    let image = cluster
+        .spec
+        .image
+        .as_ref()
+        .map_or_else(|| format!("docker.io/{official}:{version}{zeros}"), ToString::to_string);
     Ok((image, release))
 }
 

@@ -4,10 +4,15 @@ use serde_json::{Value, json};
 
 use super::{
     Draft,
-    text::{self, Properties, properties},
+    properties::{Properties, properties},
+    secrets::{has_reference, is_secret},
+    stop,
     values::{is_empty, text},
 };
-use crate::{api::Role, engine::trino::check_property};
+use crate::{
+    api::{Invalid, Role},
+    engine::trino::{check_property, why_needless},
+};
 
 /// The properties of all pods, of the coordinator, and of the workers.
 pub(super) struct Config(pub [Properties; 3]);
@@ -34,6 +39,21 @@ impl Config {
             }
         }
         maps[0].extend(properties(&draft.values.take_lines("additionalNodeProperties")));
+        // The chart lets a role's own file win over the one that it makes.
+        for (map, role) in maps[1..].iter_mut().zip(["coordinator", "worker"]) {
+            let own = ["node.properties", "config.properties"].map(|name| draft.values.take_file(role, name));
+            map.extend(own.iter().flatten().flat_map(|file| properties(file)));
+        }
+        for map in &mut maps {
+            map.retain(|key, value| {
+                ![
+                    ("http-server.http.port", "8080"),
+                    ("http-server.http.enabled", "true"),
+                    ("plugin.dir", "/usr/lib/trino/plugin"),
+                ]
+                .contains(&(key, value))
+            });
+        }
         Self(maps)
     }
 
@@ -50,19 +70,19 @@ impl Config {
     pub fn carry(self, draft: &mut Draft) {
         let release =
             text(&draft.spec["version"]).split('-').next().and_then(|number| number.parse().ok()).unwrap_or(0);
-        for (mut role, map) in ["", "coordinator.", "workers."].into_iter().zip(self.0) {
-            let own = role;
+        for (own, map) in ["", "coordinator.", "workers."].into_iter().zip(self.0) {
             for (key, value) in map {
-                let check = |role| check_property(&key, &key, role, release);
+                if let Some(why) = why_needless(&key, release) {
+                    draft.note(&key, &format!("not carried over; {why}"));
+                    continue;
+                }
                 let is_for_login =
                     key.starts_with("http-server.authentication.") || key.starts_with("password-authenticator.");
-                role =
-                    if own.is_empty() && (is_for_login || check(Role::Worker).is_err()) { "coordinator." } else { own };
-                match check(if role == "workers." { Role::Worker } else { Role::Coordinator }) {
-                    Err(invalid) => draft.note(&key, &format!("not carried over; {}", invalid.problem)),
-                    // The coordinator's own map comes later, and wins.
-                    Ok(()) => draft.at(&format!("{role}properties"))[&key] = draft.public(role, &key, &value),
-                }
+                let fits = |role| check_property(&key, &key, &value, role, release).is_ok();
+                let is_for_coordinator = is_for_login || !fits(Role::Worker) && fits(Role::Coordinator);
+                let role = if own.is_empty() && is_for_coordinator { "coordinator." } else { own };
+                // The coordinator's own map comes later, and wins.
+                draft.at(&format!("{role}properties"))[&key] = draft.public(role, &key, &key, &value);
             }
         }
     }
@@ -72,16 +92,22 @@ impl Config {
 fn named(draft: &mut Draft, name: &str, file: &str) -> Value {
     let mut item = json!({"name": name, "properties": {}});
     for (key, value) in properties(file) {
-        if text::is_secret(&key, &value) {
-            item["secretProperties"][&key] = draft.hide(&format!("{name}.{key}"), &value);
+        let label = format!("{name}.{key}");
+        if is_secret(&key, &value) && !has_reference(&value) {
+            item["secretProperties"][&key] = draft.hide(&label, &value);
         } else {
-            item["properties"][key] = json!(value);
+            item["properties"][&key] = draft.public("", &label, &key, &value);
         }
     }
     item
 }
 
-pub(super) fn catalogs(draft: &mut Draft) {
+pub(super) fn catalogs(draft: &mut Draft, config: &mut Config) -> Result<(), Invalid> {
+    let management = config.remove("catalog.management").filter(|kind| !kind.eq_ignore_ascii_case("static"));
+    draft.set(
+        "trino.catalogManagement",
+        json!(management.map(|kind| kind.to_lowercase().replace("dynamic", "Dynamic"))),
+    );
     // The chart has these two unless they are set to null.
     let defaults =
         ["tpch", "tpcds"].map(|name| (name.into(), json!(format!("connector.name={name}\n{name}.splits-per-node=4"))));
@@ -96,41 +122,43 @@ pub(super) fn catalogs(draft: &mut Draft) {
                 let catalog = named(draft, &name.to_lowercase(), file);
                 draft.push("trino.catalogs", catalog);
             }
-            None => draft.note(&format!("catalogs.{name}"), "not carried over; the chart takes a catalog as text"),
+            None => return stop(&format!("catalogs.{name}"), "the chart takes a catalog as text"),
         }
     }
     let listener = draft.values.take_lines("eventListenerProperties");
+    let listener = draft.values.take_file("coordinator", "event-listener.properties").unwrap_or(listener);
     if !listener.is_empty() {
         let listener = named(draft, "listener", &listener);
         draft.push("trino.eventListeners", listener);
     }
+    Ok(())
 }
 
-/// Returns the names of the coordinator's own files.
-pub(super) fn files(draft: &mut Draft) -> Vec<String> {
-    let own = [("coordinator", "Coordinator"), ("worker", "Workers")].map(|(role, pods)| {
-        let files = draft.values.take_map(&format!("{role}.additionalConfigFiles"));
-        files.iter().for_each(|(name, content)| draft.add_file(pods, name, &text(content)));
-        files.into_iter().map(|(name, _)| name).collect::<Vec<_>>()
-    });
+pub(super) fn files(draft: &mut Draft) {
+    resource_groups(draft);
+    session_properties(draft);
     let level = draft.values.take_text("server.log.trino.level");
     let mut levels = draft.values.take_lines("additionalLogProperties");
     if !["", "INFO"].contains(&&*level) {
         levels.insert_str(0, &format!("io.trino={level}\n"));
     }
-    if !levels.is_empty() {
-        draft.add_file("All", "log.properties", &levels);
+    let own =
+        ["coordinator", "worker"].map(|role| draft.values.take_file(role, "log.properties").unwrap_or(levels.clone()));
+    let by_pods =
+        if own[0] == own[1] { vec![("All", &own[0])] } else { vec![("Coordinator", &own[0]), ("Workers", &own[1])] };
+    for (pods, levels) in by_pods.into_iter().filter(|(_, levels)| !levels.is_empty()) {
+        draft.add_file(pods, "log.properties", levels);
     }
-    draft.values.take_if("kafka.mountPath", |path| path == "/etc/trino/schemas");
-    if draft.values.get("kafka.mountPath").is_null() {
-        for (name, content) in draft.values.take_map("kafka.tableDescriptions") {
-            draft.add_file("All", &format!("schemas/{name}"), &text(&content));
-        }
+    let tables = draft.values.take_map("kafka.tableDescriptions");
+    draft.values.take_if("kafka.mountPath", |path| tables.is_empty() || path == "/etc/trino/schemas");
+    tables.iter().for_each(|(name, content)| draft.add_file("All", &format!("schemas/{name}"), &text(content)));
+    for (role, pods) in [("coordinator", "Coordinator"), ("worker", "Workers")] {
+        let is_text = |files: &Value| {
+            files.as_object().is_some_and(|files| files.values().all(|it| !it.is_object() && !it.is_array()))
+        };
+        let files = draft.values.take_if(&format!("{role}.additionalConfigFiles"), is_text);
+        files.as_object().into_iter().flatten().for_each(|(name, content)| draft.add_file(pods, name, &text(content)));
     }
-    resource_groups(draft);
-    session_properties(draft);
-    let [coordinators, _] = own;
-    coordinators
 }
 
 fn resource_groups(draft: &mut Draft) {
@@ -139,7 +167,11 @@ fn resource_groups(draft: &mut Draft) {
         return draft.add_file("Coordinator", "resource-groups.properties", &file);
     }
     let groups = draft.values.take_json("resourceGroups.resourceGroupsConfig");
-    draft.set("trino.resourceGroups", groups);
+    if draft.values.has_file("resource-groups.properties") && !groups.is_null() {
+        draft.add_file("Coordinator", "resource-groups/resource-groups.json", &groups.to_string());
+    } else {
+        draft.set("trino.resourceGroups", groups);
+    }
 }
 
 fn session_properties(draft: &mut Draft) {

@@ -1,14 +1,16 @@
 //! The values of Trino's official Helm chart in, a `QueryCluster` out. Pure.
 //!
-//! Each part takes the values that it carries over. Whatever is left at the end is reported.
+//! Each part takes the values that it carries over. Nothing is dropped to make the result valid: what cannot be carried
+//! stops the import, unless it is known to change no access, data or value.
 
 mod config;
 mod exchange;
 mod pods;
-mod repair;
+mod properties;
+mod secrets;
 mod security;
+mod size;
 mod surroundings;
-mod text;
 mod values;
 
 use std::collections::BTreeMap;
@@ -16,13 +18,16 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 use values::Values;
 
-use crate::api::{API_VERSION, Invalid};
+use crate::{
+    api::{API_VERSION, Invalid},
+    resources::Blueprint,
+};
 
 /// The release that the chart installed when this was written, if its values name none.
 const DEFAULT_VERSION: &str = "480";
 
 pub struct Import {
-    /// A Secret, if the values held any, and the cluster.
+    /// A Secret and a service account, where the values call for them, and last the cluster.
     pub manifests: Vec<Value>,
     /// What was not carried over, or needs a look. Each starts with its key.
     pub notes: Vec<String>,
@@ -33,37 +38,57 @@ struct Draft {
     values: Values,
     spec: Value,
     secret: BTreeMap<String, String>,
+    /// The metadata of a service account to make.
+    account: Option<Value>,
     notes: Vec<String>,
 }
 
 /// `name` and `namespace` also stand for the release's, in Helm's templates.
 pub fn import(values: Value, name: &str, namespace: Option<&str>) -> Result<Import, Invalid> {
-    let (values, notes) = Values::new(values, name, namespace);
-    let mut draft = Draft { name: name.into(), values, spec: json!({}), secret: BTreeMap::new(), notes };
-    pods::image(&mut draft);
+    let values = Values::new(values, name, namespace);
+    let mut draft =
+        Draft { name: name.into(), values, spec: json!({}), secret: BTreeMap::new(), account: None, notes: Vec::new() };
+    pods::image(&mut draft)?;
     let mut config = config::Config::take(&mut draft);
-    exchange::carry(&mut draft, &mut config);
-    config::catalogs(&mut draft);
-    let files = config::files(&mut draft);
-    security::carry(&mut draft, &mut config, &files);
-    pods::carry(&mut draft);
-    surroundings::carry(&mut draft);
+    size::carry(&mut draft, &mut config)?;
+    exchange::carry(&mut draft, &mut config)?;
+    config::catalogs(&mut draft, &mut config)?;
+    security::carry(&mut draft, &mut config)?;
+    config::files(&mut draft);
+    surroundings::carry(&mut draft)?;
+    pods::carry(&mut draft)?;
     config.carry(&mut draft);
     pods::rename_volumes(&mut draft.spec);
 
-    let Draft { values, spec, secret, mut notes, .. } = draft;
-    notes.extend(values.left());
-    repair::refuse_open_cluster(&notes)?;
-    let metadata = |name: &str| match namespace {
-        Some(namespace) => json!({"name": name, "namespace": namespace}),
-        None => json!({"name": name}),
+    let Draft { values, spec, secret, account, mut notes, .. } = draft;
+    notes.extend(values.left()?);
+    let object = |version: &str, kind: &str, mut metadata: Value| {
+        namespace.into_iter().for_each(|namespace| metadata["namespace"] = json!(namespace));
+        json!({"apiVersion": version, "kind": kind, "metadata": metadata})
     };
-    let mut cluster =
-        json!({"apiVersion": API_VERSION, "kind": "QueryCluster", "metadata": metadata(name), "spec": spec});
-    notes.extend(repair::repair(&mut cluster)?);
-    let secret = (!secret.is_empty())
-        .then(|| json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata(&secret_name(name)), "stringData": secret}));
-    Ok(Import { manifests: secret.into_iter().chain([cluster]).collect(), notes })
+    let mut cluster = object(API_VERSION, "QueryCluster", json!({"name": name}));
+    cluster["spec"] = spec;
+    // Every guard of the release has been carried over by now, so the cluster is open only if the release was.
+    cluster["spec"]["allowAnonymous"] = json!(true);
+    let blueprint = Blueprint::of_manifest(&mut cluster, "default", |_| None)?;
+    match blueprint.cluster.spec.exposed_by().filter(|_| !blueprint.entrance().has_login) {
+        Some(field) => notes.push(format!(
+            "{field}: THE RELEASE IS EXPOSED WITH NO LOGIN, so spec.allowAnonymous is set; replace that with spec.trino.authentication"
+        )),
+        None => drop(cluster["spec"].as_object_mut().and_then(|spec| spec.remove("allowAnonymous"))),
+    }
+    let mut manifests = Vec::new();
+    if !secret.is_empty() {
+        manifests.push_mut(object("v1", "Secret", json!({"name": secret_name(name)})))["stringData"] = json!(secret);
+    }
+    manifests.extend(account.map(|metadata| object("v1", "ServiceAccount", metadata)));
+    manifests.push(cluster);
+    Ok(Import { manifests, notes })
+}
+
+/// Stops the import at a value that has no equal in the spec.
+fn stop<T>(key: &str, why: &str) -> Result<T, Invalid> {
+    Err(Invalid::new(key, format!("cannot be carried over: {why}")))
 }
 
 fn secret_name(cluster: &str) -> String {
@@ -100,22 +125,6 @@ impl Draft {
         self.notes.push(format!("{key}: {what}"));
     }
 
-    /// Puts a value in the Secret, and returns a reference to it.
-    fn hide(&mut self, label: &str, value: &str) -> Value {
-        if value.contains("${ENV:") && !value.contains('\n') {
-            self.note(
-                label,
-                "mixes a secret with a variable, which is not filled in; write the variable's value in the Secret",
-            );
-        }
-        let mut key = label.replace(|c: char| !c.is_ascii_alphanumeric() && !"-._".contains(c), "_");
-        while self.secret.get(&key).is_some_and(|other| other != value) {
-            key.push('_');
-        }
-        self.secret.insert(key.clone(), value.into());
-        json!({"name": secret_name(&self.name), "key": key})
-    }
-
     /// `role` is a prefix of the spec's paths: empty, `coordinator.` or `workers.`.
     fn add_to_container(&mut self, role: &str, list: &str, item: Value) {
         let items = &mut self.container(role)[list];
@@ -134,24 +143,15 @@ impl Draft {
         &mut containers[0]
     }
 
-    /// A property's value as it may stand in the spec: a secret one becomes a variable.
-    fn public(&mut self, role: &str, key: &str, value: &str) -> Value {
-        if !text::is_secret(key, value) {
-            return json!(value);
-        }
-        let source = self.hide(key, value);
-        let name = values::text(&source["key"]).to_uppercase().replace(['.', '-'], "_");
-        self.add_to_container(role, "env", json!({"name": name, "valueFrom": {"secretKeyRef": source}}));
-        json!(format!("${{ENV:{name}}}"))
-    }
-
     fn add_file(&mut self, pods: &str, name: &str, content: &str) {
         let mut file = json!({"name": name, "pods": pods});
-        if text::holds_secret(content) {
+        if secrets::holds_secret(content) {
             file["secret"] = self.hide(name, content);
         } else {
             file["content"] = json!(content);
         }
-        self.push("trino.files", file);
+        if !self.spec["trino"]["files"].as_array().is_some_and(|files| files.contains(&file)) {
+            self.push("trino.files", file);
+        }
     }
 }

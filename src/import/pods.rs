@@ -1,17 +1,16 @@
-//! The image, sizes, and all that goes in a pod template.
+//! The image, and all that goes in a pod template.
 
 use serde_json::{Value, json};
 
 use super::{
     DEFAULT_VERSION, Draft,
-    text::is_secret,
+    secrets::is_secret,
+    stop,
     values::{is_empty, text},
 };
-use crate::api::parse_quantity;
+use crate::api::Invalid;
 
-const MIB: f64 = 1_048_576.0;
-
-pub(super) fn image(draft: &mut Draft) {
+pub(super) fn image(draft: &mut Draft) -> Result<(), Invalid> {
     let [registry, repository, tag, digest] =
         ["registry", "repository", "tag", "digest"].map(|part| draft.values.take_text(&format!("image.{part}")));
     let is_whole = draft.values.take("image.useRepositoryAsSoleImageReference") == true;
@@ -22,13 +21,7 @@ pub(super) fn image(draft: &mut Draft) {
         .and_then(|part| part.parse::<u32>().ok());
     let version = match number {
         Some(number) if number >= 434 => number.to_string(),
-        Some(_) => {
-            draft.note(
-                "image.tag",
-                "is older than 434, the oldest release that the operator runs; check spec.version and spec.image",
-            );
-            "434".into()
-        }
+        Some(_) => return stop("image.tag", "the operator runs Trino from 434 on; set a later release"),
         None => {
             draft.note("image.tag", &format!("names no release, so {DEFAULT_VERSION} is assumed; check spec.version"));
             DEFAULT_VERSION.into()
@@ -39,20 +32,23 @@ pub(super) fn image(draft: &mut Draft) {
     let image = match (&*digest, &*tag) {
         _ if is_whole => repository.clone(),
         ("", "") => format!("{name}:{version}"),
-        ("", _) if name == "trinodb/trino" && number.is_some_and(|number| number < 434) => format!("{name}:{version}"),
         ("", tag) => format!("{name}:{tag}"),
         (digest, _) => format!("{name}@{digest}"),
     };
-    draft.set("image", json!((image != format!("trinodb/trino:{version}")).then_some(image)));
+    draft.set(
+        "image",
+        json!((image.trim_start_matches("docker.io/") != format!("trinodb/trino:{version}")).then_some(&image)),
+    );
     draft.set("version", json!(version));
     draft.carry("imagePullSecrets", "imagePullSecrets");
     let policy = draft.values.take_text("image.pullPolicy");
     if !["", "IfNotPresent"].contains(&&*policy) {
         draft.container("")["imagePullPolicy"] = json!(policy);
     }
+    Ok(())
 }
 
-pub(super) fn carry(draft: &mut Draft) {
+pub(super) fn carry(draft: &mut Draft) -> Result<(), Invalid> {
     for (key, usual) in [
         ("server.node.dataDir", "/data/trino"),
         ("server.node.pluginDir", "/usr/lib/trino/plugin"),
@@ -60,44 +56,86 @@ pub(super) fn carry(draft: &mut Draft) {
     ] {
         draft.values.take_if(key, |path| path == usual);
     }
-    let workers = draft.values.take_if("server.workers", |count| text(count).parse::<u32>().is_ok());
-    draft.set("workers.replicas", json!(text(&workers).parse::<u32>().ok()));
+    replicas(draft);
     draft.carry("commonLabels", "podTemplate.metadata.labels");
+    // A null takes the chart's user 1000 away, which people do on OpenShift.
+    if draft.values.is_null("securityContext") || draft.values.is_null("securityContext.runAsUser") {
+        draft.set("assignedUserIds", json!(true));
+        draft.note(
+            "securityContext",
+            "sets no user, so the platform must assign one that is not root, as OpenShift does",
+        );
+    }
     draft.carry("securityContext", "podTemplate.spec.securityContext");
     let context = draft.values.take("containerSecurityContext");
     if !is_empty(&context) {
         draft.container("")["securityContext"] = context;
     }
-    for (index, mut variable) in draft.values.take_list("env").into_iter().enumerate() {
-        if !variable.is_object() {
-            draft.note(&format!("env[{index}]"), "not carried over; write it with a name and a value");
-            continue;
-        }
-        let (name, value) = (text(&variable["name"]), text(&variable["value"]));
-        if is_secret(&name, &value) {
-            variable = json!({"name": name, "valueFrom": {"secretKeyRef": draft.hide(&name, &value)}});
-        } else if !value.is_empty() {
-            variable["value"] = json!(value);
-        }
-        draft.add_to_container("", "env", variable);
-    }
+    let variables = draft.values.take_if("env", is_list_of_maps);
+    public_variables(draft, variables).into_iter().for_each(|variable| draft.add_to_container("", "env", variable));
     draft.values.take_list("envFrom").into_iter().for_each(|source| draft.add_to_container("", "envFrom", source));
     mounts(draft, "", "");
-    for (theirs, ours) in [("coordinator", "coordinator."), ("worker", "workers.")] {
-        size(draft, theirs, ours);
-        role(draft, theirs, ours);
-    }
+    role(draft, "coordinator", "coordinator.")?;
+    role(draft, "worker", "workers.")?;
     let seconds = draft.values.take_if("worker.terminationGracePeriodSeconds", Value::is_u64).as_u64();
     draft.set(
         "workers.drainTimeout",
-        json!(seconds.filter(|seconds| *seconds > 600).map(|seconds| format!("{seconds}s"))),
+        json!(seconds.filter(|seconds| *seconds != 30).map(|seconds| format!("{seconds}s"))),
     );
-    if seconds.is_some_and(|seconds| seconds <= 600 && seconds != 30) {
-        draft.note("worker.terminationGracePeriodSeconds", "not carried over; workers drain for up to 10m");
-    }
+    Ok(())
 }
 
-fn role(draft: &mut Draft, theirs: &str, ours: &str) {
+fn replicas(draft: &mut Draft) {
+    let count = |draft: &mut Draft, key: &str| {
+        text(&draft.values.take_if(key, |it| text(it).parse::<u32>().is_ok())).parse::<u32>().ok()
+    };
+    let workers = count(draft, "server.workers");
+    // The defaults are the chart's.
+    let (least, most) = if draft.values.is_on("server.keda") {
+        if workers.is_some() {
+            draft.note("server.workers", "not carried over, since server.keda sets the number");
+        }
+        let seconds = count(draft, "server.keda.cooldownPeriod").unwrap_or(300);
+        draft.set("workers.autoscaling.scaleDownAfter", json!(format!("{seconds}s")));
+        (count(draft, "server.keda.minReplicaCount").unwrap_or(0), count(draft, "server.keda.maxReplicaCount"))
+    } else if draft.values.is_on("server.autoscaling") {
+        (workers.unwrap_or(2), count(draft, "server.autoscaling.maxReplicas"))
+    } else {
+        return draft.set("workers.replicas", json!(workers));
+    };
+    draft.set("workers.autoscaling.minReplicas", json!(least));
+    draft.set("workers.autoscaling.maxReplicas", json!(most.unwrap_or(5)));
+}
+
+fn is_list_of_maps(value: &Value) -> bool {
+    value.as_array().is_some_and(|items| items.iter().all(Value::is_object))
+}
+
+fn public_variables(draft: &mut Draft, variables: Value) -> Vec<Value> {
+    let variables: Vec<Value> = serde_json::from_value(variables).unwrap_or_default();
+    variables.into_iter().flat_map(|variable| draft.public_variable(variable)).collect()
+}
+
+/// Sidecars or init containers, with their secrets moved out.
+fn containers(draft: &mut Draft, key: &str) -> Result<Vec<Value>, Invalid> {
+    let mut containers: Vec<Value> =
+        serde_json::from_value(draft.values.take_if(key, is_list_of_maps)).unwrap_or_default();
+    for container in &mut containers {
+        if is_list_of_maps(&container["env"]) {
+            container["env"] = json!(public_variables(draft, container["env"].take()));
+        }
+        let words = ["command", "args"].into_iter().filter_map(|field| container[field].as_array()).flatten();
+        if words.map(text).any(|word| is_secret("", &word.replace("=$", "=;"))) {
+            return stop(
+                key,
+                &format!("the command of {} holds a secret; give it in env, and write $(NAME)", container["name"]),
+            );
+        }
+    }
+    Ok(containers)
+}
+
+fn role(draft: &mut Draft, theirs: &str, ours: &str) -> Result<(), Invalid> {
     let pod = format!("{ours}podTemplate.spec");
     for field in ["nodeSelector", "tolerations", "affinity", "topologySpreadConstraints", "priorityClassName"] {
         draft.carry(&format!("{theirs}.{field}"), &format!("{pod}.{field}"));
@@ -110,7 +148,14 @@ fn role(draft: &mut Draft, theirs: &str, ours: &str) {
         );
     }
     draft.carry(&format!("{theirs}.additionalVolumes"), &format!("{pod}.volumes"));
-    draft.carry(&format!("initContainers.{theirs}"), &format!("{pod}.initContainers"));
+    let first = containers(draft, &format!("initContainers.{theirs}"))?;
+    draft.set(&format!("{pod}.initContainers"), json!(first));
+    for field in ["livenessProbe", "readinessProbe", "startupProbe", "lifecycle"] {
+        let settings = draft.values.take(&format!("{theirs}.{field}"));
+        if !is_empty(&settings) {
+            draft.container(ours)[field] = settings;
+        }
+    }
     if draft.values.take(&format!("shareProcessNamespace.{theirs}")) == true {
         draft.set(&format!("{pod}.shareProcessNamespace"), json!(true));
     }
@@ -118,7 +163,7 @@ fn role(draft: &mut Draft, theirs: &str, ours: &str) {
         draft.add_to_container(ours, "volumeMounts", mount);
     }
     mounts(draft, &format!("{theirs}."), ours);
-    for sidecar in draft.values.take_list(&format!("sidecarContainers.{theirs}")) {
+    for sidecar in containers(draft, &format!("sidecarContainers.{theirs}"))? {
         draft.container(ours);
         draft.push(&format!("{pod}.containers"), sidecar);
     }
@@ -126,6 +171,7 @@ fn role(draft: &mut Draft, theirs: &str, ours: &str) {
         draft.values.take_if("coordinator.terminationGracePeriodSeconds", |seconds| seconds == 30);
         draft.carry("coordinator.terminationGracePeriodSeconds", &format!("{pod}.terminationGracePeriodSeconds"));
     }
+    Ok(())
 }
 
 fn mounts(draft: &mut Draft, theirs: &str, ours: &str) {
@@ -133,10 +179,13 @@ fn mounts(draft: &mut Draft, theirs: &str, ours: &str) {
         [("configMounts", "configMap", "configMap", "name"), ("secretMounts", "secretName", "secret", "secretName")]
     {
         for item in draft.values.take_list(&format!("{theirs}{list}")) {
-            draft.push(
-                &format!("{ours}podTemplate.spec.volumes"),
-                json!({"name": item["name"], kind: {field: item[named_by]}}),
-            );
+            let volume =
+                json!({"name": item["name"], kind: {field: item[named_by], "defaultMode": item["defaultMode"]}});
+            let volumes = format!("{ours}podTemplate.spec.volumes");
+            // People list one volume once for each of its files.
+            if !draft.at(&volumes).as_array().is_some_and(|volumes| volumes.contains(&volume)) {
+                draft.push(&volumes, volume);
+            }
             let mount = json!({"name": item["name"], "mountPath": item["path"], "subPath": item["subPath"]});
             draft.add_to_container(ours, "volumeMounts", mount);
         }
@@ -152,55 +201,13 @@ pub(super) fn rename_volumes(part: &mut Value) {
         let named = inner.as_array_mut().filter(|_| ["volumes", "volumeMounts"].contains(&&**field));
         for name in named.into_iter().flatten().filter_map(|item| item.get_mut("name")) {
             match &*text(name) {
-                own @ ("config" | "data" | "tmp" | "spool") => *name = json!(format!("chart-{own}")),
+                own @ ("config" | "data" | "tmp" | "spool" | "catalogs" | "reloaded") => {
+                    *name = json!(format!("chart-{own}"))
+                }
                 "config-volume" => *name = json!("config"),
                 _ => {}
             }
         }
         rename_volumes(inner);
     }
-}
-
-/// The chart sets a heap, and may give the pod no memory. The operator starts from the memory.
-fn size(draft: &mut Draft, theirs: &str, ours: &str) {
-    let mut jvm = |key: &str| draft.values.take_text(&format!("{theirs}.jvm.{key}"));
-    let mut flags = Vec::new();
-    for (key, flag, usual) in [
-        ("maxHeapPercent", "-XX:MaxRAMPercentage=", ""),
-        ("initialHeapPercent", "-XX:InitialRAMPercentage=", ""),
-        ("maxHeapSize", "-Xmx", ""),
-        ("minHeapSize", "-Xms", ""),
-        ("gcMethod.type", "-XX:+", "UseG1GC"),
-        ("gcMethod.g1.heapRegionSize", "-XX:G1HeapRegionSize=", "32M"),
-    ] {
-        flags.extend(
-            Some(jvm(key)).filter(|value| !value.is_empty() && value != usual).map(|value| format!("{flag}{value}")),
-        );
-    }
-    let more = draft.values.take_lines(&format!("{theirs}.additionalJVMConfig"));
-    flags.extend(
-        more.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).map(String::from),
-    );
-
-    let mut resources = Value::Object(draft.values.take_map(&format!("{theirs}.resources")));
-    let heap =
-        flags.iter().rev().find_map(|flag| parse_quantity(&format!("{}i", flag.strip_prefix("-Xmx")?.to_uppercase())));
-    let memory = ["limits", "requests"].iter().find_map(|kind| parse_quantity(&text(&resources[kind]["memory"])));
-    match (heap, memory) {
-        (heap, None) if resources["limits"].is_object() || resources["limits"].is_null() => {
-            let heap = heap.unwrap_or(8192.0 * MIB) / MIB;
-            resources["limits"]["memory"] = json!(format!("{}Mi", (heap * 1.25).max(heap + 896.0).ceil()));
-            draft.note(&format!("{theirs}.resources"), "has no memory, so a limit is set that fits the heap");
-        }
-        (Some(heap), Some(memory)) if heap >= memory => {
-            flags.retain(|flag| !flag.starts_with("-Xmx") && !flag.starts_with("-Xms"));
-            draft.note(
-                &format!("{theirs}.jvm.maxHeapSize"),
-                "not carried over, nor minHeapSize: it does not fit in the pod's memory",
-            );
-        }
-        _ => {}
-    }
-    draft.set(&format!("{ours}resources"), resources);
-    draft.set(&format!("{ours}jvmOptions"), json!(flags));
 }

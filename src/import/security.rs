@@ -5,22 +5,26 @@ use serde_json::{Value, json};
 use super::{
     Draft,
     config::Config,
-    text::properties,
+    properties::properties,
+    stop,
     values::{is_empty, text},
 };
+use crate::api::Invalid;
 
 const TYPE: &str = "http-server.authentication.type";
 const HTTPS: &str = "http-server.https.enabled";
 
-/// `files` are the names of the coordinator's own, which the chart lets win over those that it makes.
-pub(super) fn carry(draft: &mut Draft, config: &mut Config, files: &[String]) {
-    let has_file = |name: &str| files.iter().any(|file| file == name);
-    tls(draft, config);
-    let kinds = config.remove(TYPE).unwrap_or_else(|| text(draft.values.get("server.config.authenticationType")));
-    draft.values.take("server.config.authenticationType");
+/// The chart lets the coordinator's own files win over those that it makes.
+pub(super) fn carry(draft: &mut Draft, config: &mut Config) -> Result<(), Invalid> {
+    tls(draft, config)?;
+    let kinds = config
+        .remove(TYPE)
+        .unwrap_or_else(|| text(draft.values.get("server.config.authenticationType")))
+        .to_uppercase();
+    draft.values.take_text("server.config.authenticationType");
     let passwords = source(draft, "auth.passwordAuth", "auth.passwordAuthSecret", "password.db");
-    let has_own =
-        has_file("password-authenticator.properties") || config.get("password-authenticator.config-files").is_some();
+    let has_own = draft.values.has_file("password-authenticator.properties")
+        || config.get("password-authenticator.config-files").is_some();
     let is_typed = kinds.contains("PASSWORD") && !has_own && !passwords.is_null();
     if is_typed {
         draft.push("trino.authentication", json!({"passwordFile": passwords}));
@@ -50,15 +54,15 @@ pub(super) fn carry(draft: &mut Draft, config: &mut Config, files: &[String]) {
         );
         draft.set("trino.tls.endedAtProxy", json!(true));
     }
-    if kinds.contains("HEADER") && !has_file("header-authenticator.properties") {
+    if kinds.contains("HEADER") && !draft.values.has_file("header-authenticator.properties") {
         let file = draft.values.take_lines("headerAuthenticator.properties");
         draft.add_file("Coordinator", "header-authenticator.properties", &file);
     }
-    groups(draft, has_file("group-provider.properties"));
-    access_control(draft);
+    groups(draft, draft.values.has_file("group-provider.properties"));
+    access_control(draft, config)
 }
 
-fn tls(draft: &mut Draft, config: &mut Config) {
+fn tls(draft: &mut Draft, config: &mut Config) -> Result<(), Invalid> {
     for (property, field) in
         [("http-server.process-forwarded", "endedAtProxy"), ("internal-communication.https.required", "internal")]
     {
@@ -68,6 +72,10 @@ fn tls(draft: &mut Draft, config: &mut Config) {
         }
     }
     if draft.values.is_on("server.config.https") {
+        if ["ingress.enabled", "gateway.enabled"].iter().any(|key| *draft.values.get(key) == true) {
+            let why = "the release's Ingress or route leads to that port, and the cluster's leads to plain HTTP; turn one of them off";
+            return stop("server.config.https", why);
+        }
         config.0[1].insert(HTTPS.into(), "true".into());
         for (key, property) in [("port", "port"), ("keystore.path", "keystore.path")] {
             let value = draft.values.take_text(&format!("server.config.https.{key}"));
@@ -78,6 +86,7 @@ fn tls(draft: &mut Draft, config: &mut Config) {
             "is carried over as properties, but the Service has that port only with trino.tls.secret",
         );
     }
+    Ok(())
 }
 
 /// A reference to a file that is either in the values, or in a Secret that they name.
@@ -107,23 +116,38 @@ fn groups(draft: &mut Draft, has_own_provider: bool) {
     }
 }
 
-fn access_control(draft: &mut Draft) {
+fn access_control(draft: &mut Draft, config: &Config) -> Result<(), Invalid> {
+    const OWN: &str = "access-control.properties";
     if is_empty(draft.values.get("accessControl")) {
-        return;
+        return Ok(());
     }
-    let item = if draft.values.take_text("accessControl.type") == "properties" {
-        let given = properties(&draft.values.take_lines("accessControl.properties"));
-        let public = given.iter().map(|(key, value)| (key.clone(), draft.public("coordinator.", key, value)));
-        json!({"properties": public.collect::<Value>()})
-    } else {
-        let chosen = Some(draft.values.take_text("accessControl.configFile")).filter(|name| !name.is_empty());
-        let mut files = draft.values.take_map("accessControl.rules");
-        let rules = files.remove(chosen.as_deref().unwrap_or("rules.json")).unwrap_or_default();
-        files.keys().for_each(|name| {
-            draft.note(&format!("accessControl.rules.{name}"), "not carried over; configFile does not name it")
-        });
-        // Text that is not JSON stays text, which stops the import: the cluster must not come out open.
-        json!({"rules": serde_json::from_str(&text(&rules)).unwrap_or(json!(text(&rules)))})
+    let is_properties = draft.values.take_text("accessControl.type") == "properties";
+    let chosen = Some(draft.values.take_text("accessControl.configFile")).filter(|name| !name.is_empty());
+    let (chosen, files) = (chosen.unwrap_or("rules.json".into()), draft.values.take_map("accessControl.rules"));
+    let given = draft.values.take_lines("accessControl.properties");
+    let own = draft.values.take_file("coordinator", OWN).or(is_properties.then_some(given));
+    // A catalog, or a file of the user's own, may point to any of them.
+    let all = format!("{} {} {own:?} {:?}", draft.spec, draft.values.get("coordinator"), config.0);
+    for (name, content) in &files {
+        let path = format!("access-control/{name}");
+        if own.is_some() || *name != chosen || all.contains(&path) {
+            draft.add_file("All", &path, &text(content));
+        }
+    }
+    // Trino passes over access-control.properties once it has a list of such files.
+    if config.get("access-control.config-files").is_some_and(|listed| !listed.contains(OWN)) {
+        draft.note("accessControl", "is not in force, since access-control.config-files names other files");
+        return Ok(());
+    }
+    let item = match (own, files.get(&chosen).map(|rules| serde_json::from_str::<Value>(&text(rules)))) {
+        (Some(own), _) => {
+            let own = properties(&own);
+            let public = own.iter().map(|(key, value)| (key.clone(), draft.public("coordinator.", key, key, value)));
+            json!({"properties": public.collect::<Value>()})
+        }
+        (None, Some(Ok(rules))) => json!({"rules": rules}),
+        (None, _) => return stop(&format!("accessControl.rules.{chosen}"), "it is missing, or is not JSON"),
     };
     draft.push("trino.accessControl", item);
+    Ok(())
 }

@@ -1,26 +1,38 @@
 //! The chart's values, from which each one that is carried over is taken.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 
-pub(super) struct Values(Value);
+use super::stop;
+use crate::api::Invalid;
+
+pub(super) struct Values {
+    tree: Value,
+    /// Keys that the import has looked for. One of these that is left has a shape or a value that it cannot carry.
+    wanted: BTreeSet<String>,
+    /// Keys that hold a template which cannot be filled in.
+    templates: BTreeSet<String>,
+}
 
 /// Values that the operator has no use for, and why.
 const SUPERSEDED: &[(&str, &str)] = &[
     ("server.node.environment", "it comes from the cluster's UID"),
-    ("server.keda", "use workers.autoscaling, or point the ScaledObject at the QueryCluster"),
-    ("server.autoscaling", "use workers.autoscaling, or point the HPA at the QueryCluster"),
+    ("server.node.dataDir", "the data folder is /data/trino"),
+    ("server.keda", "workers.autoscaling goes by the number of queries; or point the ScaledObject at the QueryCluster"),
+    ("server.autoscaling", "workers.autoscaling goes by the number of queries; or point the HPA at the QueryCluster"),
     ("jmx", "spec.monitoring scrapes Trino's own /metrics"),
     ("nameOverride", "children are named after the cluster"),
     ("fullnameOverride", "children are named after the cluster"),
     ("coordinator.deployment", "the operator decides how pods roll"),
     ("worker.deployment", "the operator decides how pods roll"),
     ("worker.gracefulShutdown", "workers always drain, for up to workers.drainTimeout"),
-    ("networkPolicy.egress", "write a NetworkPolicy of your own"),
 ];
+/// The chart fills in no template in these.
+const LITERAL: [&str; 3] = ["env", "ingress.annotations", "service.annotations"];
 
 impl Values {
-    /// Also returns a note for each template that cannot be filled in.
-    pub fn new(mut values: Value, name: &str, namespace: Option<&str>) -> (Self, Vec<String>) {
+    pub fn new(mut values: Value, name: &str, namespace: Option<&str>) -> Self {
         let known = |own: &Value| {
             let mut all = own.clone();
             all["global"] = values["global"].clone();
@@ -34,32 +46,33 @@ impl Values {
             own["(outside trino)"] = values;
             values = own;
         }
-        let mut notes = Vec::new();
-        fill_in("", &mut values, &known, &mut notes);
-        (Self(values), notes)
+        let mut templates = BTreeSet::new();
+        fill_in("", &mut values, &known, &mut templates);
+        Self { tree: values, wanted: BTreeSet::new(), templates }
     }
 
     fn parent_of<'k>(&mut self, key: &'k str) -> Option<(&mut Map<String, Value>, &'k str)> {
         let (parents, last) = key.rsplit_once('.').unwrap_or(("", key));
-        let parent = parents.split_terminator('.').try_fold(&mut self.0, |parent, field| parent.get_mut(field))?;
+        let parent = parents.split_terminator('.').try_fold(&mut self.tree, |parent, field| parent.get_mut(field))?;
         Some((parent.as_object_mut()?, last))
     }
 
     pub fn get(&self, key: &str) -> &Value {
-        key.split('.').fold(&self.0, |parent, field| &parent[field])
+        key.split('.').fold(&self.tree, |parent, field| &parent[field])
     }
 
     /// Whether it is written as null, which removes the chart's default.
-    pub fn is_null(&self, top_key: &str) -> bool {
-        self.0.get(top_key).is_some_and(Value::is_null)
+    pub fn is_null(&self, key: &str) -> bool {
+        self.tree.pointer(&format!("/{}", key.replace('.', "/"))).is_some_and(Value::is_null)
     }
 
     pub fn take(&mut self, key: &str) -> Value {
         self.take_if(key, |_| true)
     }
 
-    /// A value of another shape stays, and so is reported.
+    /// A value of another shape stays, and so stops the import.
     pub fn take_if(&mut self, key: &str, fits: impl FnOnce(&Value) -> bool) -> Value {
+        self.wanted.insert(key.into());
         let parent = self.parent_of(key).filter(|(parent, last)| parent.get(*last).is_some_and(fits));
         parent.and_then(|(parent, last)| parent.remove(last)).unwrap_or_default()
     }
@@ -94,31 +107,68 @@ impl Values {
         }
     }
 
-    /// Whether a section is switched on. One that is off stays, and is reported as such.
+    /// One of a role's own config files, whose name has dots.
+    pub fn take_file(&mut self, role: &str, name: &str) -> Option<String> {
+        let files = self.tree.get_mut(role)?.get_mut("additionalConfigFiles")?.as_object_mut()?;
+        files.get(name).filter(|content| content.is_string())?;
+        files.remove(name).map(|content| text(&content))
+    }
+
+    pub fn has_file(&self, name: &str) -> bool {
+        !self.get("coordinator.additionalConfigFiles")[name].is_null()
+    }
+
+    /// Whether a section is switched on. Helm takes any text for true, "false" too. One that is off stays, and is reported.
     pub fn is_on(&mut self, section: &str) -> bool {
-        !self.take_if(&format!("{section}.enabled"), |enabled| text(enabled) == "true").is_null()
+        let key = format!("{section}.enabled");
+        let is_on = !is_empty(self.get(&key)) && *self.get(&key) != false;
+        is_on && !self.take_if(&key, |enabled| text(enabled) == "true").is_null()
     }
 
     /// A note for every key that has not been taken, and says anything. Each starts with the key and a colon.
-    pub fn left(self) -> Vec<String> {
-        fn visit(key: &str, value: &Value, notes: &mut Vec<String>) {
-            let why = SUPERSEDED.iter().find(|(start, _)| key == *start || key.starts_with(&format!("{start}.")));
-            match value {
-                _ if is_empty(value) => {}
-                Value::Object(fields) if fields.get("enabled") == Some(&Value::Bool(false)) => {
-                    notes.push(format!("{key}: not carried over, since it is switched off"));
-                }
-                Value::Object(fields) => fields.iter().for_each(|(name, field)| visit(&join(key, name), field, notes)),
-                _ => notes.push(format!(
-                    "{key}: not carried over{}",
-                    why.map_or(String::new(), |(_, why)| format!("; {why}"))
-                )),
-            }
-        }
+    pub fn left(self) -> Result<Vec<String>, Invalid> {
         let mut notes = Vec::new();
-        visit("", &self.0, &mut notes);
-        notes
+        self.visit("", &self.tree, &mut notes)?;
+        let was_carried = |key: &&String| self.wanted.iter().any(|wanted| is_within(key, wanted));
+        match self.templates.iter().find(was_carried) {
+            Some(key) => {
+                stop(key, "it holds a Helm template; write out its value, or give --namespace if that is what it names")
+            }
+            None => Ok(notes),
+        }
     }
+
+    fn visit(&self, key: &str, value: &Value, notes: &mut Vec<String>) -> Result<(), Invalid> {
+        let why = SUPERSEDED.iter().find(|(start, _)| is_within(key, start));
+        // The chart reads no other key, so the release does not depend on it.
+        let is_read =
+            self.wanted.contains(key) || !value.is_object() && self.wanted.iter().any(|wanted| is_within(wanted, key));
+        match value {
+            _ if is_empty(value) => {}
+            _ if is_read && why.is_none() => {
+                return stop(
+                    key,
+                    "the operator has no equal for this value, or it has the wrong shape; correct it, or remove it",
+                );
+            }
+            Value::Object(fields)
+                if fields.get("enabled") == Some(&Value::Bool(false))
+                    && !self.wanted.iter().any(|it| is_within(it, key)) =>
+            {
+                notes.push(format!("{key}: not carried over, since it is switched off"));
+            }
+            Value::Object(fields) => {
+                fields.iter().try_for_each(|(name, field)| self.visit(&join(key, name), field, notes))?
+            }
+            _ => notes
+                .push(format!("{key}: not carried over{}", why.map_or(String::new(), |(_, why)| format!("; {why}")))),
+        }
+        Ok(())
+    }
+}
+
+fn is_within(key: &str, parent: &str) -> bool {
+    key.strip_prefix(parent).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 fn join(key: &str, name: &str) -> String {
@@ -126,12 +176,13 @@ fn join(key: &str, name: &str) -> String {
 }
 
 /// Fills in the templates that only name a value, such as `{{ .Release.Name }}`.
-fn fill_in(key: &str, value: &mut Value, known: &Value, notes: &mut Vec<String>) {
+fn fill_in(key: &str, value: &mut Value, known: &Value, unfilled: &mut BTreeSet<String>) {
     match value {
+        _ if LITERAL.contains(&key) => {}
         Value::Object(fields) => {
-            fields.iter_mut().for_each(|(name, field)| fill_in(&join(key, name), field, known, notes))
+            fields.iter_mut().for_each(|(name, field)| fill_in(&join(key, name), field, known, unfilled))
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| fill_in(key, item, known, notes)),
+        Value::Array(items) => items.iter_mut().for_each(|item| fill_in(key, item, known, unfilled)),
         Value::String(written) if written.contains("{{") => {
             let mut parts = written.split("{{");
             let mut filled = parts.next().unwrap_or_default().to_owned();
@@ -143,8 +194,7 @@ fn fill_in(key: &str, value: &mut Value, known: &Value, notes: &mut Vec<String>)
                 });
                 filled += &named.unwrap_or_else(|| format!("{{{{{part}"));
             }
-            let note = format!("{key}: holds a Helm template that was not filled in; write out its value");
-            notes.extend((filled.contains("{{") && !notes.contains(&note)).then_some(note));
+            unfilled.extend(filled.contains("{{").then(|| key.into()));
             *written = filled;
         }
         _ => {}

@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use k8s_openapi::api::core::v1::{Secret, ServiceAccount};
 
 use super::{Kind, Manifest, labels};
-use crate::{api::Cluster, engine::pod::internal_secret};
+use crate::api::Cluster;
 
 /// It is made once, and never changed.
 pub fn secret(cluster: &Cluster, contents: BTreeMap<String, String>) -> Manifest {
+    named_secret(cluster, "internal", contents)
+}
+
+pub(super) fn named_secret(cluster: &Cluster, component: &str, contents: BTreeMap<String, String>) -> Manifest {
     let secret = Secret {
-        metadata: labels::metadata(
-            cluster,
-            internal_secret(&cluster.id.name),
-            labels::of_component(cluster, "internal"),
-        ),
+        metadata: labels::metadata(cluster, cluster.child_name(component), labels::of_component(cluster, component)),
         immutable: Some(true),
         string_data: Some(contents),
         ..Secret::default()

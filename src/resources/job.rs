@@ -189,22 +189,29 @@ impl Jobs<'_> {
         arguments.extend(sweep.urls.iter().map(|url| format!("--spool={url}")));
         let reports_only = cleaner.dry_run || matches!(sweep.order.task, Task::DryRun { .. });
         arguments.extend((!reports_only).then(|| "--delete".into()));
+        let (engine, driver) = (cluster.spec.engine.name(), engine::driver(cluster.spec.engine));
+        let neighbours = format!("--neighbours={}", sweep.neighbours.join(","));
+        // Whatever the spec says now, since results may once have been on.
+        let results = driver.results_folder(cluster, sweep.store).map(|folder| format!("--results={folder}"));
         match &sweep.order.task {
             Task::Remove { uid } => {
                 return [arguments, vec![format!("--abandoned={uid}"), "--results-ttl=0s".into()]].concat();
             }
-            Task::Sweep { .. } => arguments.push(format!("--neighbours={}", sweep.neighbours.join(","))),
-            Task::DryRun { .. } => {}
+            Task::Sweep { .. } => arguments.extend([neighbours].into_iter().chain(results)),
+            Task::DryRun { .. } => arguments.extend(results),
             Task::Retire { .. } if sweep.keep_root => {}
             Task::Retire { last, .. } => {
                 arguments.push("--retire".into());
+                arguments.extend(
+                    results.iter().filter(|_| *last).flat_map(|_| [neighbours.clone(), "--all-results".into()]),
+                );
+                arguments.extend(results);
                 arguments.extend(last.then(|| "--wait-for-young=10m".into()));
                 arguments
                     .extend((cluster.deletion_policy() == DeletionPolicy::Delete).then(|| "--release-bucket".into()));
             }
         }
         arguments.push(format!("--owner={}", cluster.id.uid));
-        let (engine, driver) = (cluster.spec.engine.name(), engine::driver(cluster.spec.engine));
         arguments.extend(driver.sweep_arguments(cluster));
         match &sweep.proof {
             Proof::Stopped(until) => {
@@ -262,7 +269,11 @@ impl Jobs<'_> {
 
         for Step { name, store, login, .. } in steps {
             // The engine takes the store's credentials from the spec alone, so they win here too.
-            let env = Some(store_access::environment(store).into_iter().chain(login).collect());
+            let env = Some(store_access::environment(cluster, store).into_iter().chain(login).collect());
+            // An old root, or a deleted cluster's, is no longer among the cluster's stores.
+            if let Store::Azure(Azure { credentials_secret: None, .. }) = store {
+                pod.metadata.get_or_insert_default().labels.get_or_insert_default().extend(pod::azure_identity());
+            }
             let own = PodSpec { containers: vec![Container { name, env, ..Default::default() }], ..Default::default() };
             lay_over(&mut pod, &PodTemplateSpec { metadata: None, spec: Some(own) });
             store_access::keep_with_claim(&mut pod, cluster, store, self.inputs);

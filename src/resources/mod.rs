@@ -24,14 +24,18 @@ pub use deployment::Replacement;
 pub use identity::secret;
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 pub use manifest::{Kind, Manifest};
+pub use monitor::metrics_secret;
 pub use reference::{Reference, references_of};
 use serde_json::Value;
 pub use service::endpoint;
 
 use crate::{
-    api::{Cluster, Hadoop, Identity, Invalid, Pool, Spec, WantedClaim, admission, default_file_system},
+    api::{Cluster, Engine, Hadoop, Identity, Invalid, Pool, Role, Spec, WantedClaim, admission, default_file_system},
     engine,
 };
+
+pub const NO_WORKERS: &str =
+    "there is no worker, so no query can run; raise spec.workers.replicas, or set spec.workers.autoscaling";
 
 /// What shapes the children besides the spec. `render` has none of it.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +61,8 @@ pub struct Workload {
     pub name: String,
     pub pool: Pool,
     pub config: Manifest,
+    /// Whether its pods ask every client to log in.
+    pub has_login: bool,
     assumed_worker_heap: Option<u64>,
     claim: Option<WantedClaim>,
     service_port: Option<u16>,
@@ -71,12 +77,23 @@ impl Workload {
         let config = config_map::config_map(cluster, pool, &process)?;
         let (assumed_worker_heap, service_port) = (process.assumed_worker_heap, process.service_port);
         let claim = process.claim.take();
-        let pod = pod::engine_pod(cluster, pool, process, config.name());
+        let has_login = engine::driver(cluster.spec.engine).asks_for_login(&process.files);
+        let pod = pod::engine_pod(cluster, pool, process, config.name())?;
         let mut references = references_of(&pod);
         references.retain(|reference| (reference.kind, &*reference.name) != (Kind::ConfigMap, config.name()));
         references.insert(Reference::salt(cluster));
         let name = cluster.child_name(&pool.name);
-        Ok(Self { name, pool: pool.clone(), config, assumed_worker_heap, claim, service_port, pod, references })
+        Ok(Self {
+            name,
+            pool: pool.clone(),
+            config,
+            has_login,
+            assumed_worker_heap,
+            claim,
+            service_port,
+            pod,
+            references,
+        })
     }
 }
 
@@ -102,12 +119,57 @@ impl Blueprint {
         };
         let hadoop = manifest["spec"]["exchange"]["hadoop"]["configMap"].as_str().and_then(config_map);
         let file_system = hadoop.and_then(|map| map["data"][Hadoop::CORE_SITE].as_str()).and_then(default_file_system);
-        Self::new(Cluster::check(id, Spec::parse(&manifest["spec"])?, file_system.as_deref())?)
+        let blueprint = Self::new(Cluster::check(id, Spec::parse(&manifest["spec"])?, file_system.as_deref())?)?;
+        blueprint.open_door().map_or(Ok(blueprint), Err)
+    }
+
+    /// The workload that serves clients.
+    pub fn entrance(&self) -> &Workload {
+        let role = service::entrance(&self.cluster).role;
+        self.workloads.iter().find(|workload| workload.pool.role == role).expect("every engine has its entrance")
+    }
+
+    /// What is wrong, if the spec exposes a cluster that has no login. The operator lets one that is open already go on.
+    pub fn open_door(&self) -> Option<Invalid> {
+        let spec = &self.cluster.spec;
+        let login =
+            if spec.engine == Engine::Trino { "set spec.trino.authentication" } else { "keep it inside Kubernetes" };
+        let problem = format!(
+            "lets anyone who reaches it use the cluster with no login; {login}, or accept that with spec.allowAnonymous: true"
+        );
+        spec.exposed_by()
+            .filter(|_| !spec.allow_anonymous && !self.entrance().has_login)
+            .map(|field| Invalid::new(field, problem))
+    }
+
+    /// What works less well than the spec suggests.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = engine::driver(self.cluster.spec.engine).warnings(&self.cluster);
+        warnings.extend(self.open_door().map(|invalid| invalid.to_string()));
+        warnings.extend(self.lacks_workers().then(|| NO_WORKERS.into()));
+        warnings
+    }
+
+    /// Whether no query could ever run, until someone changes the spec.
+    pub fn lacks_workers(&self) -> bool {
+        let works = |pool: &Pool| match pool.role {
+            Role::Worker => pool.replicas > 0,
+            _ => pool.properties.get("node-scheduler.include-coordinator").is_some_and(|(value, _)| value == "true"),
+        };
+        let spec = &self.cluster.spec;
+        !spec.stopped && spec.workers.autoscaling.is_none() && !self.cluster.pools.iter().any(works)
     }
 
     /// Everything in the namespace that the engine's pods need.
     pub fn references(&self) -> BTreeSet<Reference> {
         self.workloads.iter().flat_map(|workload| workload.references.clone()).collect()
+    }
+
+    /// Those, and the objects that the operator makes once and never watches by their labels.
+    pub fn lookups(&self) -> BTreeSet<Reference> {
+        let metrics = metrics_secret(&self.cluster)
+            .map(|secret| Reference { name: secret.name().into(), ..Reference::salt(&self.cluster) });
+        self.references().into_iter().chain(metrics).collect()
     }
 
     pub fn claims(&self) -> impl Iterator<Item = WantedClaim> {
@@ -132,6 +194,7 @@ impl Blueprint {
         let (cluster, inputs) =
             (&self.cluster, Inputs { operator_namespace: "querycluster".into(), ..Inputs::default() });
         let mut children = vec![secret(cluster, BTreeMap::new())];
+        children.extend(metrics_secret(cluster));
         children.extend(self.claims().map(|wanted| claim(cluster, &wanted)));
         children.extend(self.surroundings(&inputs));
         for workload in &self.workloads {

@@ -1,26 +1,36 @@
 //! The ServiceMonitor for the engine's own metrics.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Kind, Manifest, labels, service};
+use super::{Kind, Manifest, identity, labels, service};
 use crate::{
     api::{Cluster, Role},
-    engine::{self, METRICS_USER, MetricsLogin, pod::internal_secret},
+    engine::{self, MetricsLogin},
 };
+
+/// A name to scrape under where no login is asked. Trino refuses any password but an empty one there, and the
+/// Prometheus Operator insists on a key for it.
+pub fn metrics_secret(cluster: &Cluster) -> Option<Manifest> {
+    cluster.spec.monitoring.as_ref()?;
+    let login = labels::map([("username", "prometheus"), ("password", "")]);
+    Some(identity::named_secret(cluster, "metrics", login))
+}
 
 pub(super) fn monitor(cluster: &Cluster) -> Vec<Manifest> {
     let Some(settings) = &cluster.spec.monitoring else { return Vec::new() };
     let endpoint = |role: Role, login: MetricsLogin| {
         let component = "__meta_kubernetes_pod_label_app_kubernetes_io_component";
+        let keys_of = |secret: &str| {
+            Value::from_iter(["username", "password"].map(|key| (key, json!({"name": secret, "key": key}))))
+        };
         let mut endpoint = json!({
             "port": "http",
-            "basicAuth": {"username": {"name": internal_secret(&cluster.id.name), "key": METRICS_USER}},
+            "basicAuth": keys_of(&cluster.child_name("metrics")),
             "relabelings": [{"action": "keep", "sourceLabels": [component], "regex": role.name()}],
         });
         if let MetricsLogin::Password(secret) = login {
-            (endpoint["port"], endpoint["scheme"]) = (json!("https"), json!("https"));
-            endpoint["basicAuth"] =
-                ["username", "password"].map(|key| (key, json!({"name": secret, "key": key}))).into_iter().collect();
+            (endpoint["port"], endpoint["scheme"], endpoint["basicAuth"]) =
+                (json!("https"), json!("https"), keys_of(&secret));
             // Prometheus calls the pod's address, which a certificate for clients does not name.
             endpoint["tlsConfig"] = json!({"insecureSkipVerify": true});
         }

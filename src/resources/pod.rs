@@ -4,7 +4,7 @@ use k8s_openapi::{DeepMerge, api::core::v1::*, apimachinery::pkg::apis::meta::v1
 
 use super::{config_map::key_of, labels};
 use crate::{
-    api::{Cluster, Pool, fingerprint, lay_over},
+    api::{Azure, Cluster, Invalid, Pool, Store, check_pod, fingerprint, lay_over},
     engine::{
         Process,
         pod::{config_map_files, files_volume, mount},
@@ -13,6 +13,10 @@ use crate::{
 
 /// The official image's user. Jobs run as it too, so that they may delete what the engine wrote.
 const USER: i64 = 1000;
+
+pub(super) fn azure_identity() -> labels::Labels {
+    labels::map([("azure.workload.identity/use", "true")])
+}
 
 /// Makes a pod meet the `restricted` level, then lays the user's template over it.
 pub(super) fn finish(
@@ -51,8 +55,20 @@ pub(super) fn finish(
             ..Default::default()
         });
     }
+    // Azure's webhook gives an identity only to pods that ask for it.
+    let asks_azure =
+        cluster.stores().any(|store| matches!(store, Store::Azure(Azure { credentials_secret: None, .. })))
+            || cluster
+                .spec
+                .service_account
+                .as_ref()
+                .is_some_and(|it| it.annotations.contains_key("azure.workload.identity/client-id"));
     let mut pod = PodTemplateSpec {
-        metadata: Some(ObjectMeta { annotations: Some(annotations), ..Default::default() }),
+        metadata: Some(ObjectMeta {
+            annotations: Some(annotations),
+            labels: asks_azure.then(azure_identity),
+            ..Default::default()
+        }),
         spec: Some(spec),
     };
     lay_over(&mut pod, users);
@@ -65,7 +81,12 @@ pub(super) fn finish(
     pod
 }
 
-pub(super) fn engine_pod(cluster: &Cluster, pool: &Pool, process: Process, config_map: &str) -> PodTemplateSpec {
+pub(super) fn engine_pod(
+    cluster: &Cluster,
+    pool: &Pool,
+    process: Process,
+    config_map: &str,
+) -> Result<PodTemplateSpec, Invalid> {
     let Process {
         files, linked_files, config_dir, mut container, mut init_containers, mut volumes, grace_seconds, ..
     } = process;
@@ -79,6 +100,7 @@ pub(super) fn engine_pod(cluster: &Cluster, pool: &Pool, process: Process, confi
     for init in &mut init_containers {
         init.resources.clone_from(&container.resources);
     }
+    let drain = container.lifecycle.as_ref().and_then(|hooks| hooks.pre_stop.clone());
     let mut spec = PodSpec {
         containers: vec![container],
         init_containers: Some(init_containers).filter(|containers| !containers.is_empty()),
@@ -105,7 +127,31 @@ pub(super) fn engine_pod(cluster: &Cluster, pool: &Pool, process: Process, confi
         cluster.store.iter().flat_map(|store| store.roots(&cluster.id.uid).into_iter().map(|url| store.root_id(&url)));
     annotate(&mut pod, labels::ROOTS, &roots.collect::<Vec<_>>().join(","));
     annotate(&mut pod, labels::CONFIG, config_map);
-    pod
+    let field = format!("{}.podTemplate", pool.field);
+    check_pod(&field, &pod)?;
+    drain.into_iter().try_for_each(|drain| keep_drain(&mut pod, drain, &field))?;
+    Ok(pod)
+}
+
+/// A container has one preStop hook. The user's goes first, since the drain ends with the container.
+fn keep_drain(pod: &mut PodTemplateSpec, drain: LifecycleHandler, field: &str) -> Result<(), Invalid> {
+    let hook = pod.spec.as_mut().and_then(|spec| spec.containers.first_mut()?.lifecycle.as_mut()?.pre_stop.as_mut());
+    let Some(hook) = hook.filter(|hook| **hook != drain) else { return Ok(()) };
+    let users = match hook {
+        LifecycleHandler { exec: Some(exec), .. } => exec.command.clone().unwrap_or_default(),
+        LifecycleHandler { sleep: Some(sleep), .. } => vec!["sleep".into(), sleep.seconds.to_string()],
+        _ => {
+            let problem = "would replace the drain; write it as exec or sleep, which runs before the drain";
+            return Err(Invalid::new(format!("{field}.spec.containers.lifecycle.preStop"), problem));
+        }
+    };
+    let script = drain.exec.and_then(|exec| exec.command?.pop()).unwrap_or_default();
+    let command = ["bash".into(), "-c".into(), format!("\"$@\"\nSECONDS=0\n{script}"), "drain".into()];
+    *hook = LifecycleHandler {
+        exec: Some(ExecAction { command: Some([&command[..], &users].concat()) }),
+        ..Default::default()
+    };
+    Ok(())
 }
 
 pub(super) fn annotate(pod: &mut PodTemplateSpec, key: &str, value: &str) {

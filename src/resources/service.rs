@@ -58,6 +58,7 @@ pub(super) fn for_clients(cluster: &Cluster) -> Manifest {
     service.metadata.annotations = Some(labels::of_tags(&settings.annotations));
     finish(service, |spec| {
         spec.type_ = Some(format!("{:?}", settings.r#type));
+        spec.ports.iter_mut().flatten().take(1).for_each(|http| http.node_port = settings.node_port);
         let ranges = settings.load_balancer_source_ranges.iter().map(ToString::to_string).collect();
         spec.load_balancer_source_ranges = Some(ranges).filter(|ranges: &Vec<_>| !ranges.is_empty());
     })

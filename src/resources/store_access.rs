@@ -5,7 +5,10 @@ use k8s_openapi::api::core::v1::{EnvVar, PodAffinityTerm, PodTemplateSpec};
 use super::{Inputs, labels};
 use crate::{
     api::*,
-    engine::pod::{CA_BUNDLE, HADOOP_CONF, secret_variable, variable},
+    engine::{
+        self,
+        pod::{CA_BUNDLE, HADOOP_CONF, literal, secret_variable, variable},
+    },
 };
 
 pub(super) fn single_node_claim(cluster: &Cluster, store: &Store, inputs: &Inputs) -> Option<String> {
@@ -31,13 +34,20 @@ pub(super) fn keep_with_claim(pod: &mut PodTemplateSpec, cluster: &Cluster, stor
 }
 
 /// The variables that [`crate::storage`] reads.
-pub(super) fn environment(store: &Store) -> Vec<EnvVar> {
+pub(super) fn environment(cluster: &Cluster, store: &Store) -> Vec<EnvVar> {
     let mut env = Vec::new();
     match store {
         Store::S3(s3) => {
             env.extend([variable("AWS_REGION", s3.region()), variable("AWS_S3_FORCE_PATH_STYLE", s3.path_style())]);
             env.extend(s3.endpoint.as_ref().map(|endpoint| variable("AWS_ENDPOINT_URL_S3", endpoint.url())));
             env.extend(s3.ca_bundle.as_ref().map(|_| variable("AWS_CA_BUNDLE", CA_BUNDLE)));
+            let encryption = engine::driver(cluster.spec.engine).encryption(cluster, store);
+            env.extend(encryption.iter().map(|encryption| variable("AWS_S3_SSE", encryption.algorithm)));
+            let key = encryption.and_then(|encryption| encryption.kms_key);
+            // The engine would fill in a variable of the pod template, which the Job has too.
+            let key =
+                key.map(|key| pattern!(r"\$\$\{(?i:ENV):([^}]+)\}").replace_all(&literal(&key), "$$($1)").into_owned());
+            env.extend(key.map(|key| EnvVar { value: Some(key), ..variable("AWS_S3_SSE_KMS_KEY_ID", "") }));
             if let Some(secret) = &s3.credentials_secret {
                 env.extend([S3::ACCESS_KEY, S3::SECRET_KEY].map(|key| secret_variable(key, secret, key)));
                 // An empty key must fail, and not fall through to the node's identity.

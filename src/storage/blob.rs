@@ -1,6 +1,6 @@
 //! What Azure and Google have in common, through the `object_store` crate.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
@@ -108,21 +108,18 @@ impl<B: Bucket> Store for Blobs<B> {
         let files = entries.iter().enumerate().filter(|(_, entry)| entry.kind == Kind::File);
         let (indexes, paths): (Vec<_>, Vec<_>) =
             files.map(|(index, entry)| Ok((index, self.path(&entry.key)?))).collect::<Result<_>>()?;
-        let results: Vec<_> = self.objects.delete_stream(stream::iter(paths).map(Ok).boxed()).collect().await;
-        // A batch that failed whole gives one result, so results match paths only if all are here.
-        let complete = results.len() == indexes.len();
-        let mut refusals = Vec::new();
-        for (index, result) in indexes.into_iter().zip(results) {
+        let results: Vec<_> = self.objects.delete_stream(stream::iter(paths.clone()).map(Ok).boxed()).collect().await;
+        // A request that failed whole gives one error for all its paths, so results are matched by name.
+        let (mut gone, mut why) = (HashSet::new(), "the store did not confirm it".to_owned());
+        for result in results {
             match result {
-                Ok(_) | Err(object_store::Error::NotFound { .. }) => {}
-                Err(error) => refusals.push((index, Error::from(error).to_string())),
+                Ok(path) => drop(gone.insert(String::from(path))),
+                Err(object_store::Error::NotFound { path, .. }) => drop(gone.insert(path)),
+                Err(error) => why = Error::from(error).to_string(),
             }
         }
-        if complete {
-            Ok(refusals)
-        } else {
-            Err(Error::Other(refusals.pop().map_or("a batch failed".into(), |(_, why)| why)))
-        }
+        let left = indexes.into_iter().zip(paths).filter(|(_, path)| !gone.contains(path.as_ref()));
+        Ok(left.map(|(index, _)| (index, why.clone())).collect())
     }
 
     async fn siblings(&self) -> Result<Vec<String>> {

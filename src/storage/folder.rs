@@ -5,7 +5,7 @@
 
 use std::{
     ffi::{CStr, CString},
-    io::{ErrorKind, Read},
+    io::{ErrorKind, Read, Write},
     os::fd::{AsFd, OwnedFd},
     path::{Path, PathBuf},
 };
@@ -14,7 +14,7 @@ use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
 use jiff::Timestamp;
 use rustix::{
-    fs::{AtFlags, Dir, FileType, Mode, OFlags, openat, statat, unlinkat},
+    fs::{AtFlags, Dir, FileType, Mode, OFlags, mkdirat, openat, renameat, statat, unlinkat},
     io::Errno,
 };
 use tokio::{sync::mpsc, task::spawn_blocking};
@@ -72,13 +72,19 @@ impl Store for Folder {
     }
 
     async fn write(&self, key: &str, content: Vec<u8>) -> Result<()> {
-        let path = self.root.join(key);
-        let parent = path.parent().unwrap_or(&self.root);
-        std::fs::create_dir_all(parent)?;
-        // Renamed into place, so that a crash leaves no half-written marker.
-        let draft = parent.join(format!("{PROBE}draft"));
-        std::fs::write(&draft, content)?;
-        Ok(std::fs::rename(draft, path)?)
+        let (folders, name) = key.rsplit_once('/').unwrap_or(("", key));
+        let mut parent = self.handle()?;
+        for folder in folders.split_terminator('/') {
+            parent = match mkdirat(&parent, folder, Mode::from_raw_mode(0o777)) {
+                Ok(()) | Err(Errno::EXIST) => enter(&parent, folder)?,
+                Err(errno) => return Err(errno.into()),
+            };
+        }
+        // Renamed into place, so that a crash leaves no half-written marker. An exclusive open follows no link.
+        let draft = format!("{PROBE}draft-{:x}", Timestamp::now().as_nanosecond());
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+        std::fs::File::from(openat(&parent, &draft, flags, Mode::from_raw_mode(0o666))?).write_all(&content)?;
+        Ok(renameat(&parent, &draft, &parent, name)?)
     }
 
     fn list<'a>(&'a self, folder: &'a str) -> BoxStream<'a, Result<Vec<Entry>>> {

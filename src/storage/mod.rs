@@ -127,6 +127,18 @@ pub async fn open(url: &Url) -> Result<Box<dyn Store>> {
     })
 }
 
+/// The same text for all spellings of one root, as far as that can be told without asking its server.
+pub fn canonical(url: &Url) -> String {
+    match (url.to_file_path().and_then(|path| path.canonicalize().map_err(drop)), Place::of(url)) {
+        (Ok(path), _) if url.scheme() == "file" => path.display().to_string(),
+        (_, Ok(Place { host, prefix })) => {
+            let host = host.to_lowercase().replace(".blob.", ".dfs.");
+            format!("{}://{}@{host}/{prefix}", url.scheme().replace("abfss", "abfs"), url.username())
+        }
+        _ => url.to_string(),
+    }
+}
+
 /// A URL as a bucket or server, and a folder in it.
 #[derive(Clone)]
 struct Place {

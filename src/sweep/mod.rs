@@ -13,12 +13,15 @@ mod ownership;
 mod report;
 mod survey;
 
-use futures::{StreamExt, stream};
+use std::cell::Cell;
+
+use futures::{StreamExt, TryStreamExt, stream};
 use jiff::SignedDuration;
 pub use neighbours::abandoned_roots;
 pub use ownership::Ownership;
 pub use report::{QueryReport, Report, Summary};
 use survey::Survey;
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::{
@@ -29,6 +32,10 @@ use crate::{
 
 /// More would gain little, and take more of the store's capacity from running queries.
 const DELETES_AT_ONCE: usize = 6;
+
+/// How long the deletes under way get to finish, after a request to stop.
+const STOP_LIMIT: std::time::Duration = std::time::Duration::from_secs(10);
+pub const STOPPED: &str = "stopped by a signal before it had finished";
 
 pub struct Root {
     pub url: Url,
@@ -43,6 +50,17 @@ impl Root {
     /// Its last part, which under the operator is the cluster's UID.
     fn name(&self) -> &str {
         self.url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+    }
+
+    /// A folder beside this root.
+    pub async fn beside(&self, path: &str) -> storage::Result<Self> {
+        let mut url = self.url.clone();
+        url.path_segments_mut().expect("a root's URL has a path").pop_if_empty().pop().extend(path.split('/'));
+        Self::open(&url).await
+    }
+
+    pub async fn is_empty(&self) -> storage::Result<bool> {
+        self.store.list("").try_all(|page| std::future::ready(page.is_empty())).await
     }
 
     fn blame(&self, error: impl std::fmt::Display) -> String {
@@ -60,6 +78,7 @@ pub struct Sweep<'a> {
     /// Also removes each root's marker and folder, if nothing else is left in it.
     pub retire: bool,
     pub progress: &'a (dyn Fn(Progress) + Sync),
+    pub stop: &'a CancellationToken,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +102,26 @@ impl Sweep<'_> {
 
     async fn run_into(&self, report: &mut Report) -> Result<(), String> {
         let mut survey = Survey::default();
+        let examined = self.stop.run_until_cancelled(self.examine(&mut survey, report)).await;
+        let present = examined.ok_or(STOPPED)??;
+        if !self.delete {
+            return Ok(());
+        }
+        tokio::select! {
+            deleted = self.delete_dead(&mut survey, &present, report) => deleted?,
+            () = async { self.stop.cancelled().await; tokio::time::sleep(STOP_LIMIT).await } => {
+                return Err(format!("{STOPPED}; the store did not confirm the last deletes, so they are not counted"));
+            }
+        }
+        report.add_up();
+        if self.retire && report.is_empty() {
+            self.stop.run_until_cancelled(self.retire(&present)).await.ok_or(STOPPED)??;
+        }
+        Ok(())
+    }
+
+    /// Lists and judges. Returns the roots that exist.
+    async fn examine(&self, survey: &mut Survey, report: &mut Report) -> Result<Vec<&Root>, String> {
         let mut environment = None;
         let mut present = Vec::new();
         for root in self.roots {
@@ -100,15 +139,8 @@ impl Sweep<'_> {
         }
         report.files.foreign = survey.foreign;
         report.errors.extend(survey.unreadable.take());
-        self.judge(&survey, environment.as_deref(), report).await?;
-        if self.delete {
-            self.delete_dead(&mut survey, &present, report).await?;
-            report.add_up();
-            if self.retire && report.is_empty() {
-                self.retire(survey, &present).await?;
-            }
-        }
-        Ok(())
+        self.judge(survey, environment.as_deref(), report).await?;
+        Ok(present)
     }
 
     async fn judge(&self, survey: &Survey, environment: Option<&str>, report: &mut Report) -> Result<(), String> {
@@ -131,7 +163,9 @@ impl Sweep<'_> {
         {
             tracing::info!("deleting {} of query {query}: {}", files.dead, verdict.grounds());
         }
-        let mut refusal = None;
+        let (mut refusal, failures) = (None, Cell::new(0));
+        // A store that refuses every batch is not sent the rest. Those under way are always counted.
+        let goes_on = || failures.get() < DELETES_AT_ONCE && !self.stop.is_cancelled();
         for stage in survey.candidates.stages() {
             let batches = stage.batches(|query| dead[query]).map_err(|error| error.to_string())?;
             let delete = |batch: std::io::Result<candidates::Batch>| async move {
@@ -140,9 +174,12 @@ impl Sweep<'_> {
                 let refused = root.store.delete(&batch.entries).await.map_err(|error| root.blame(error))?;
                 Ok::<_, String>((batch, refused))
             };
+            let batches = batches.take_while(|_| goes_on());
             let mut deletes = stream::iter(batches).map(delete).buffer_unordered(DELETES_AT_ONCE);
             while let Some(done) = deletes.next().await {
-                let (batch, refused) = done?;
+                let has_worked = done.as_ref().is_ok_and(|(batch, refused)| refused.len() < batch.entries.len());
+                failures.set(if has_worked { 0 } else { failures.get() + 1 });
+                let Ok((batch, refused)) = done.map_err(|error| refusal.get_or_insert(error)) else { continue };
                 let mut gone = vec![true; batch.entries.len()];
                 for (index, why) in refused {
                     gone[index] = false;
@@ -155,19 +192,24 @@ impl Sweep<'_> {
                 (self.progress)(Progress::Deleted(files));
             }
         }
-        refusal.map_or(Ok(()), Err)
+        refusal.or(self.stop.is_cancelled().then(|| STOPPED.into())).map_or(Ok(()), Err)
     }
 
-    async fn retire(&self, mut survey: Survey, roots: &[&Root]) -> Result<(), String> {
-        // Files first, so that their folders are empty.
-        survey.housekeeping.sort_by_key(|(_, entry)| entry.kind == Kind::Folder);
-        for (index, entry) in survey.housekeeping {
-            let root = roots[index];
-            if let Some((_, why)) = root.store.delete(&[entry]).await.map_err(|error| root.blame(error))?.pop() {
-                return Err(root.blame(format!("could not delete the marker: {why}")));
-            }
-        }
+    /// Lists each root again, since no sweep can reach a file that outlasts its marker.
+    async fn retire(&self, roots: &[&Root]) -> Result<(), String> {
         for root in roots {
+            let mut left: Vec<Entry> = root.store.list("").try_concat().await.map_err(|error| root.blame(error))?;
+            left.retain(|entry| entry.kind != Kind::Folder || storage::is_housekeeping(&entry.key));
+            if let Some(entry) = left.iter().find(|entry| !storage::is_housekeeping(&entry.key)) {
+                return Err(root.blame(format!("still holds {}, so its marker stays; sweep again", entry.key)));
+            }
+            // Files first, so that their folders are empty.
+            left.sort_by_key(|entry| entry.kind == Kind::Folder);
+            for entry in left {
+                if let Some((_, why)) = root.store.delete(&[entry]).await.map_err(|error| root.blame(error))?.pop() {
+                    return Err(root.blame(format!("could not delete the marker: {why}")));
+                }
+            }
             root.store.remove_root().await.map_err(|error| root.blame(error))?;
         }
         Ok(())

@@ -14,9 +14,7 @@ pub async fn abandoned_roots(root: &Root, known: &[String]) -> Result<Vec<String
     names.sort();
     let mut abandoned = Vec::new();
     for name in names.into_iter().take(MOST_READ) {
-        let mut url = root.url.clone();
-        url.path_segments_mut().expect("a root's URL has a path").pop_if_empty().pop().push(&name);
-        let marker = Marker::read(&*Root::open(&url).await?.store).await.ok().flatten();
+        let marker = Marker::read(&*root.beside(&name).await?.store).await.ok().flatten();
         abandoned.extend(marker.and_then(|marker| marker.uid).filter(|uid| *uid == name));
         if abandoned.len() == MOST_REPORTED {
             break;

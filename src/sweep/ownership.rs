@@ -32,7 +32,7 @@ impl Ownership {
                 let ours = Marker::new(environment(uid), Some(uid.clone()));
                 match found {
                     Some(found) => ours.expect(&found)?,
-                    None if !delete || (retire && is_empty(root).await?) => {}
+                    None if !delete || (retire && root.is_empty().await?) => {}
                     None if matches!(self, Self::Abandoned(_)) => {
                         return refuse(&format!(
                             "has no marker; if it is that cluster's root, `querycluster provision --owner {uid}` writes one"
@@ -53,11 +53,6 @@ impl Ownership {
             _ => Ok(None),
         }
     }
-}
-
-async fn is_empty(root: &Root) -> Result<bool> {
-    use futures::TryStreamExt;
-    root.store.list("").try_all(|page| std::future::ready(page.is_empty())).await
 }
 
 /// All roots of one sweep must have one owner.

@@ -68,6 +68,14 @@ impl Report {
         }
     }
 
+    /// Takes in the report of another folder.
+    pub fn add(&mut self, other: Self) {
+        self.files.foreign += other.files.foreign;
+        self.queries.extend(other.queries);
+        self.errors.extend(other.errors);
+        self.add_up();
+    }
+
     /// Whether every spool file that was listed has had its verdict, and every due delete was made.
     pub fn is_complete(&self) -> bool {
         self.errors.is_empty() && self.files.unknown.files == 0

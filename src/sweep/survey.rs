@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{Progress, Root, Sweep, candidates::Candidates, tally};
 use crate::{
     api::status::Tally,
-    storage::{self, Entry, Kind},
+    storage::{self, Kind},
 };
 
 /// What the roots hold. Its size in memory goes by the number of queries, not of files.
@@ -18,8 +18,6 @@ pub(super) struct Survey {
     index: HashMap<String, usize>,
     pub candidates: Candidates,
     pub foreign: Tally,
-    /// Markers and probes, each with the index of its root.
-    pub housekeeping: Vec<(usize, Entry)>,
     pub unreadable: Option<String>,
 }
 
@@ -44,9 +42,7 @@ impl Survey {
             (sweep.progress)(Progress::Listed(page.len() as u64));
             for entry in page {
                 let Some(query) = sweep.witness.query_of(&entry.key).filter(|_| entry.kind != Kind::Other) else {
-                    if storage::is_housekeeping(&entry.key) {
-                        self.housekeeping.push((root_index, entry));
-                    } else {
+                    if !storage::is_housekeeping(&entry.key) {
                         self.foreign += tally(&entry);
                     }
                     continue;

@@ -1,4 +1,4 @@
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{querycluster, render::render, text};
 
@@ -68,14 +68,28 @@ fn another_charts_keys_and_volumes_stay_its_own() {
 }
 
 #[test]
-fn what_would_leave_the_cluster_open_stops_it() {
-    for (values, says) in [
-        ("", "has no values"),
-        ("accessControl: {type: configmap, rules: {rules.json: '{oops'}}", "accessControl[0].rules"),
-        ("additionalConfigProperties: [http-server.authentication.type=JWT, {a: b}]", "additionalConfigProperties"),
-        ("ingress: {enabled: true, hosts: [{host: a}], tls: [{hosts: [a]}]}", "secretName"),
-    ] {
-        let output = querycluster(&["import", "-f", "-"], values);
-        assert!(output.stdout.is_empty() && text(&output.stderr).contains(says), "{output:?}");
+fn each_value_is_carried_or_stops_the_import() {
+    for case in serde_saphyr::from_str::<Vec<Value>>(include_str!("imports.yaml")).unwrap() {
+        let values = case["values"].as_str().map_or(case["values"].to_string(), String::from);
+        if let Some(says) = case["stops"].as_str() {
+            let output = querycluster(&["import", "-f", "-"], &values);
+            assert!(output.stdout.is_empty() && text(&output.stderr).contains(says), "{case}\n{output:?}");
+            continue;
+        }
+        let manifests: Vec<Value> = serde_saphyr::from_multiple(&import(&values).0).unwrap();
+        let spec = &manifests.last().unwrap()["spec"];
+        assert!(!spec.to_string().contains("hunter2"), "{spec}");
+        assert_eq!(json!(manifests).to_string().contains("hunter2"), values.contains("hunter2"), "{case}");
+        for (pointer, expected) in case["gives"].as_object().unwrap() {
+            assert_eq!(spec.pointer(pointer).unwrap_or(&Value::Null), expected, "{pointer} of {spec}");
+        }
     }
+}
+
+#[test]
+fn the_service_account_keeps_its_name() {
+    let (manifests, _) = import("serviceAccount: {create: true, name: plum, annotations: {role: a}}");
+    let manifests: Vec<Value> = serde_saphyr::from_multiple(&manifests).unwrap();
+    assert_eq!(manifests[0]["metadata"], json!({"name": "plum", "annotations": {"role": "a"}}));
+    assert_eq!(manifests[1]["spec"]["serviceAccount"], json!({"name": "plum"}));
 }

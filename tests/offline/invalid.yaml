@@ -78,6 +78,32 @@
   spec: {trino: {accessControl: [{rules: {}}], files: [{name: access-control.properties, content: a}]}}
 - {field: spec.coordinator.jvmOptions, says: to properties, spec: {coordinator: {jvmOptions: [-Dhttp-server.process-forwarded=false]}}}
 - {admission: true, field: spec.service, says: set type, spec: {service: {loadBalancerSourceRanges: [10.0.0.0/8]}}}
+- {field: spec.ingress, says: allowAnonymous, spec: {ingress: {host: sql.plum.test}}}
+- {field: spec.service.type, says: allowAnonymous, spec: {service: {type: NodePort}}}
+- field: spec.ingress
+  says: allowAnonymous
+  spec: {ingress: {host: a.test}, coordinator: {properties: {http-server.authentication.type: "JWT,insecure"}}}
+- field: spec.ingress
+  says: allowAnonymous
+  spec: {ingress: {host: a.test}, coordinator: {properties: {http-server.authentication.type: JWT, http-server.authentication.allow-insecure-over-http: true}}}
+- {field: "spec.networkPolicy.clients[0]", says: podSelector, spec: {networkPolicy: {clients: [{}]}}}
+- {field: "spec.podTemplate.metadata.labels.a b", says: DOMAIN/NAME, spec: {podTemplate: {metadata: {labels: {a b: c}}}}}
+- {field: spec.properties.query.max-memory-per-node, says: heap of 3200MB, spec: {properties: {query.max-memory-per-node: 9.5GB}}}
+- {field: spec.properties.query.max-memory-per-node, says: heap of 3200MB, spec: {properties: {query.max-memory-per-node: 95%}}}
+- {field: spec.properties.query.max-memory-per-node, says: from Trino 476, spec: {version: 434, properties: {query.max-memory-per-node: 5%}}}
+- {field: spec.properties.query.max-memory, says: as in 3072MB, spec: {properties: {query.max-memory: 3Gi}}}
+- {field: spec.properties.sink.max-buffer-size, says: not a size, spec: {properties: {sink.max-buffer-size: lots}}}
+- {field: spec.properties.query.max-run-time, says: as in 90m, spec: {properties: {query.max-run-time: 1h30m}}}
+- {field: spec.workers.jvmOptions, says: not a time, spec: {workers: {jvmOptions: [-Dexchange.http-client.idle-timeout=5]}}}
+- {field: spec.properties.mongodb.connection-url, says: a catalog, spec: {properties: {mongodb.connection-url: a}}}
+- {field: spec.properties.-Xmx3G, says: jvmOptions, spec: {properties: {-Xmx3G: ""}}}
+- {field: spec.exchange.properties.query.max-memory, says: spec.properties, spec: {exchange: {properties: {query.max-memory: 1GB}}}}
+- {field: spec.exchange.properties.exchange.azure.block-size, says: not used, spec: {exchange: {properties: {exchange.azure.block-size: 4MB}}}}
+- {field: spec.properties.management.user, says: spec.coordinator.properties, spec: {properties: {management.user: a}}}
+- {field: spec.properties.spiller-spill-path, says: /data/trino, spec: {properties: {spiller-spill-path: /etc/trino/spill}}}
+- field: spec.workers.podTemplate.spec.containers.lifecycle.preStop
+  says: replace the drain
+  spec: {workers: {podTemplate: {spec: {containers: [{name: trino, lifecycle: {preStop: {httpGet: {port: 80}}}}]}}}}
 # These are merged over examples/druid.yaml.
 - {example: druid, admission: true, field: spec, says: Task or None, spec: {retry: {policy: Query}}}
 - {example: druid, admission: true, field: spec, says: remove retry.attempts, spec: {retry: {attempts: 5}}}

@@ -1,11 +1,13 @@
 //! Tests that need no cluster and no root. They talk only to loopback.
 
+mod drain;
 mod druid;
 mod import;
 mod model;
 mod parsers;
 mod render;
 mod sweep_command;
+mod sweep_proof;
 
 use std::{
     io::Write,

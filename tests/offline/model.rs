@@ -45,6 +45,8 @@ struct World {
     foreign: BTreeSet<String>,
     listed: BTreeSet<String>,
     deleted: usize,
+    /// The last request to a coordinator.
+    asked: String,
 }
 
 impl World {
@@ -88,12 +90,21 @@ impl World {
     }
 
     fn answer(&mut self, address: usize, path: &str) -> (StatusCode, String) {
-        let (silent, hides) = (self.chance(0.01), self.chance(0.1));
+        // Control questions come many times in a row. If the world moved as fast under them, no sweep would end.
+        let is_new = std::mem::replace(&mut self.asked, path.into()) != path || self.chance(0.05);
+        if is_new {
+            self.step();
+        }
+        let (silent, hides) = (is_new && self.chance(0.01), self.chance(0.1));
         let (owner, coordinator) = match self.coordinators.get(address) {
             Some(Some(coordinator)) if !silent => (UID, coordinator),
             None => ("theirs", &Coordinator::default()),
             _ => return (StatusCode::SERVICE_UNAVAILABLE, String::new()),
         };
+        if path == "/v1/query" {
+            let shown = coordinator.running.iter().filter(|_| !hides && !coordinator.starting);
+            return (StatusCode::OK, shown.map(|id| json!({"queryId": id})).collect::<serde_json::Value>().to_string());
+        }
         let Some(id) = path.strip_prefix("/v1/query/") else {
             let info = json!({"environment": environment(owner), "coordinator": true, "starting": coordinator.starting, "nodeVersion": {"version": "484"}});
             return (StatusCode::OK, info.to_string());
@@ -223,7 +234,7 @@ impl Witness for Lookup {
             login,
             urls,
             lookup: None,
-            former: None,
+            rivals: None,
             sweep_started: Instant::now(),
         };
         coordinators.judge(environment, sightings).await
@@ -244,15 +255,15 @@ async fn run(seed: u64) -> usize {
         foreign: BTreeSet::new(),
         listed: BTreeSet::new(),
         deleted: 0,
+        asked: String::new(),
     })));
     let mut addresses = Vec::new();
     for address in 0..ADDRESSES {
         let shared = shared.clone();
         addresses.push(
-            crate::serve(
-                Router::new()
-                    .fallback(async move |request: Request| shared.moved().answer(address, request.uri().path())),
-            )
+            crate::serve(Router::new().fallback(async move |request: Request| {
+                shared.0.lock().unwrap().answer(address, request.uri().path())
+            }))
             .await,
         );
     }
@@ -267,6 +278,7 @@ async fn run(seed: u64) -> usize {
         delete: true,
         retire: false,
         progress: &|_| {},
+        stop: &Default::default(),
     };
 
     for _ in 0..8 {

@@ -150,3 +150,120 @@ fn the_production_example_keeps_logins_on_the_coordinator() {
     };
     insta::assert_snapshot!(show("coordinator") + &show("worker"));
 }
+
+/// The last child of this kind and name.
+fn child(input: &str, kind: &str, name: &str) -> Value {
+    let children: Vec<Value> = serde_saphyr::from_multiple(&render(input)).unwrap();
+    children.into_iter().rfind(|child| child["kind"] == kind && child["metadata"]["name"] == name).unwrap()
+}
+
+fn worker_pod(input: &str) -> Value {
+    child(input, "Deployment", "analytics-worker")["spec"]["template"].take()
+}
+
+#[test]
+fn a_login_or_the_users_word_allows_exposure() {
+    let by_property = json!({"properties": {"http-server.authentication.type": "JWT"}});
+    for mut spec in [json!({"allowAnonymous": true}), json!({"coordinator": by_property})] {
+        spec["ingress"] = json!({"host": "*.plum.test"});
+        assert_eq!(child(&manifest(&spec), "Ingress", "analytics")["spec"]["rules"][0]["host"], "*.plum.test");
+    }
+}
+
+#[test]
+fn warnings_go_to_standard_error() {
+    let catalogs = json!([{"name": "stream", "properties": {"connector.name": "kafka"}}]);
+    let output = querycluster(
+        &["render", "-f", "-"],
+        &manifest(&json!({"workers": {"replicas": 0}, "trino": {"catalogs": catalogs}})),
+    );
+    let warnings = text(&output.stderr);
+    assert!(
+        output.status.success() && warnings.contains("cannot write") && warnings.contains("no worker"),
+        "{warnings}"
+    );
+}
+
+#[test]
+fn yaml_is_read_as_kubectl_reads_it() {
+    let example = include_str!("../../examples/s3.yaml");
+    let volume = "  podTemplate: {spec: {volumes: [{name: a, secret: {secretName: a, defaultMode: 0440}}]}}\n";
+    assert!(worker_pod(&format!("{example}{volume}")).to_string().contains(r#""defaultMode":288"#));
+    let output = querycluster(&["render", "-f", "-"], &format!("{example}  version: 483\n"));
+    assert!(text(&output.stderr).contains("version is set twice"), "{output:?}");
+}
+
+#[test]
+fn folders_that_trino_is_told_to_write_to_get_a_volume() {
+    let own = json!({"containers": [{"name": "trino", "volumeMounts": [{"name": "disk", "mountPath": "/disk"}]}], "volumes": [{"name": "disk", "emptyDir": {}}]});
+    let pod = worker_pod(&manifest(&json!({
+        "properties": {"spiller-spill-path": "/var/spill, /disk/spill,/tmp/spill", "log.path": "/var/log/trino/server.log"},
+        "workers": {"jvmOptions": ["-Xlog:gc*:file=/gc/gc.log:time"], "podTemplate": {"spec": own}},
+        "trino": {"catalogs": [{"name": "a", "properties": {"connector.name": "hive", "fs.cache.directories": "/cache"}}]},
+    })));
+    let mounts = pod["spec"]["containers"][0]["volumeMounts"].as_array().unwrap().iter();
+    let mut paths: Vec<_> = mounts.map(|mount| mount["mountPath"].as_str().unwrap()).collect();
+    paths.sort();
+    assert_eq!(paths, ["/cache", "/data/trino", "/disk", "/etc/trino", "/gc", "/tmp", "/var/log/trino", "/var/spill"]);
+}
+
+#[test]
+fn a_users_probe_replaces_the_action_of_ours() {
+    let container = json!({"name": "trino", "livenessProbe": {"tcpSocket": {"port": 8080}}, "readinessProbe": {"periodSeconds": 3}});
+    let pod = worker_pod(&manifest(&json!({"podTemplate": {"spec": {"containers": [container]}}})));
+    let container = &pod["spec"]["containers"][0];
+    assert!(container["livenessProbe"]["httpGet"].is_null() && container["readinessProbe"]["httpGet"].is_object());
+}
+
+#[test]
+fn our_timings_follow_the_users() {
+    let input =
+        manifest(&json!({"properties": {"shutdown.grace-period": "2m", "task.status-refresh-max-wait": "10s"}}));
+    let pod = worker_pod(&input);
+    assert!(
+        pod["spec"]["terminationGracePeriodSeconds"] == 840
+            && pod.to_string().contains(r#"GRACE_SECONDS","value":"120""#)
+    );
+    assert!(files(&input)["coordinator"]["config.properties"].contains("scheduler.http-client.request-timeout=12s"));
+}
+
+#[test]
+fn the_jvm_counts_a_few_more_cores_than_the_request() {
+    for (resources, flag) in
+        [(json!({}), Some("2")), (json!({"requests": {"cpu": 30}}), Some("34")), (json!({"limits": {"cpu": 3}}), None)]
+    {
+        let files = files(&manifest(&json!({"workers": {"resources": resources}})));
+        assert_eq!(
+            files["worker"]["jvm.config"].lines().find_map(|line| line.strip_prefix("-XX:ActiveProcessorCount=")),
+            flag
+        );
+    }
+}
+
+#[test]
+fn results_and_identities_suit_the_clouds() {
+    let results = |example, mut spec: Value| {
+        spec["trino"] = json!({"results": {}});
+        files(&over(example, &spec))["worker"]["spooling-manager.properties"].clone()
+    };
+    assert!(results("s3", json!({})).contains("fs.segment.encryption=false"));
+    let kms = json!({"exchange": {"properties": {"exchange.s3.sse.type": "KMS", "exchange.s3.sse.kms-key-id": "k"}}});
+    assert!(results("s3", kms).contains("s3.sse.kms-key-id=k\ns3.sse.type=KMS"));
+    assert!(
+        results("gcs", json!({"exchange": {"gcs": {"serviceAccountKey": null}}}))
+            .contains("gcs.auth-type=APPLICATION_DEFAULT")
+    );
+    let pod = worker_pod(&over("azure", &json!({"exchange": {"azure": {"credentialsSecret": null}}})));
+    assert_eq!(pod["metadata"]["labels"]["azure.workload.identity/use"], "true");
+}
+
+#[test]
+fn a_scrape_has_a_name_and_an_empty_password() {
+    let input = manifest(&json!({"monitoring": {}}));
+    let login = child(&input, "ServiceMonitor", "analytics")["spec"]["endpoints"][0]["basicAuth"].take();
+    assert_eq!(login["password"], json!({"name": "analytics-metrics", "key": "password"}));
+    assert_eq!(
+        child(&input, "Secret", "analytics-metrics")["stringData"],
+        json!({"username": "prometheus", "password": ""})
+    );
+}

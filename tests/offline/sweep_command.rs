@@ -18,18 +18,18 @@ use serde_json::{Value, json};
 use crate::{querycluster, serve, text};
 
 /// The fake answers by a query's number.
-const GONE: &str = "20270101_000000_00410_older";
-const RUNNING: &str = "20270101_000000_00200_today";
-const HIDDEN: &str = "20270101_000000_00403_today";
+pub const GONE: &str = "20270101_000000_00410_older";
+pub const RUNNING: &str = "20270101_000000_00200_today";
+pub const HIDDEN: &str = "20270101_000000_00403_today";
 
-struct Fixture {
+pub struct Fixture {
     folder: tempfile::TempDir,
-    trino: String,
+    pub trino: String,
     _runtime: tokio::runtime::Runtime,
 }
 
 impl Fixture {
-    fn new(changes: Value) -> Self {
+    pub fn new(changes: Value) -> Self {
         let mut info = json!({"environment": "lab", "coordinator": true, "starting": false, "nodeVersion": {"version": "434"}, "uptime": "30.00m"});
         info.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
         let query = async |Path(id): Path<String>, headers: HeaderMap| {
@@ -40,6 +40,10 @@ impl Fixture {
             .route("/v1/info", get(async move || info.to_string()))
             .route("/v1/query", get(async || "[]"))
             .route("/v1/query/{id}", get(query));
+        Self::behind(routes)
+    }
+
+    pub fn behind(routes: Router) -> Self {
         let runtime = tokio::runtime::Runtime::new().unwrap();
         let fixture = Self {
             folder: tempfile::tempdir().unwrap(),
@@ -50,11 +54,11 @@ impl Fixture {
         fixture
     }
 
-    fn root(&self) -> PathBuf {
+    pub fn root(&self) -> PathBuf {
         self.folder.path().join("my spool")
     }
 
-    fn plant(&self, query: &str, task: u32, minutes_old: u64) -> PathBuf {
+    pub fn plant(&self, query: &str, task: u32, minutes_old: u64) -> PathBuf {
         let path = self.root().join(format!("abc123.{query}.external-exchange-1.{task}/0/0_0.data"));
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, "data").unwrap();
@@ -71,7 +75,7 @@ impl Fixture {
     }
 
     /// The exit code, the report, and standard error.
-    fn sweep(&self, flags: &str) -> (i32, Value, String) {
+    pub fn sweep(&self, flags: &str) -> (i32, Value, String) {
         let url = url::Url::from_directory_path(self.root()).unwrap();
         let mut arguments = vec!["sweep", "--spool", url.as_str(), "--trino", &self.trino, "-o", "json"];
         arguments.extend(flags.split_whitespace());
@@ -209,4 +213,111 @@ fn a_root_that_is_still_written_to_is_not_abandoned() {
     querycluster(&["provision", "--spool", &root, "--owner=my%20spool"], "");
     let output = querycluster(&["sweep", "--spool", &root, "--abandoned=my%20spool", "--delete"], "");
     assert!(text(&output.stderr).contains("may be running elsewhere") && old.exists());
+}
+
+#[test]
+fn follows_no_link_when_it_writes() {
+    let fixture = Fixture::new(json!({}));
+    let outside = fixture.folder.path().join("outside");
+    fs::write(&outside, "mine").unwrap();
+    symlink(&outside, fixture.root().join(".querycluster-probe-draft")).unwrap();
+    fixture.provision("lab");
+    assert_eq!(fs::read_to_string(outside).unwrap(), "mine");
+}
+
+#[test]
+fn a_root_counts_once_however_it_is_spelt() {
+    let fixture = Fixture::new(json!({}));
+    fixture.plant(GONE, 1, 90);
+    let (folder, link) = (fixture.folder.path().display(), fixture.folder.path().join("link"));
+    symlink(fixture.root(), &link).unwrap();
+    let (_, report, _) = fixture.sweep(&format!("--spool {} --spool file://{folder}//my%20spool/.", link.display()));
+    assert_eq!(report["files"]["dead"]["files"], 1);
+    let same = ["s3://a/b/c", "s3://A//b/%63/"].map(|url| querycluster::storage::canonical(&url.parse().unwrap()));
+    assert_eq!(same[0], same[1]);
+}
+
+fn start(arguments: &[&str]) -> std::process::Child {
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_querycluster"));
+    let piped = std::process::Stdio::piped;
+    command.args(arguments).stdout(piped()).stderr(piped()).spawn().unwrap()
+}
+
+#[test]
+fn a_failed_sweep_fails_with_nobody_reading_its_report() {
+    let fixture = Fixture::new(json!({}));
+    let mut sweep =
+        start(&["sweep", "--spool", fixture.root().to_str().unwrap(), "--trino", &fixture.trino, "--delete"]);
+    drop(sweep.stdout.take());
+    let output = sweep.wait_with_output().unwrap();
+    assert!(output.status.code() == Some(1) && text(&output.stderr).contains("has no marker"), "{output:?}");
+}
+
+#[test]
+fn sigterm_stops_it_with_a_report() {
+    let (asked, is_asked) = std::sync::mpsc::channel();
+    let fixture = Fixture::behind(Router::new().fallback(async move || {
+        asked.send(()).unwrap();
+        std::future::pending::<()>().await
+    }));
+    let (root, summary) = (fixture.root(), fixture.folder.path().join("summary"));
+    let sweep = start(&[
+        "sweep",
+        "--spool",
+        root.to_str().unwrap(),
+        "--trino",
+        &fixture.trino,
+        "--summary-file",
+        summary.to_str().unwrap(),
+    ]);
+    is_asked.recv().unwrap();
+    assert!(std::process::Command::new("kill").arg(sweep.id().to_string()).status().unwrap().success());
+    assert_eq!(sweep.wait_with_output().unwrap().status.code(), Some(1));
+    assert!(fs::read_to_string(summary).unwrap().contains("stopped by a signal"));
+}
+
+#[test]
+fn no_error_repeats_a_password() {
+    for (spool, trino) in [
+        ("/tmp", "http://bob:hunter2@host"),
+        ("/tmp", "bob:hunter2@host"),
+        ("/tmp", "http://bob:hunter2@host:port"),
+        ("/tmp", "http://host?password=hunter2"),
+        ("s3://id:hunter2@bucket/a", "http://host"),
+        ("s3://id:hunter2/x@bucket/a", "http://host"),
+    ] {
+        let output = querycluster(&["sweep", "--spool", spool, "--trino", trino], "");
+        assert!(!output.status.success() && !format!("{output:?}").contains("hunter2"), "{output:?}");
+    }
+}
+
+#[test]
+fn results_go_once_they_expire_or_with_their_only_cluster() {
+    const OURS: &str = "aaaaaaaa-0000-0000-0000-000000000001";
+    const TWIN: &str = "aaaaaaaa-0000-0000-0000-000000000002";
+    let folder = tempfile::tempdir().unwrap();
+    let place = |name: &str| folder.path().join(name).to_str().unwrap().to_owned();
+    for uid in [OURS, TWIN] {
+        assert!(querycluster(&["provision", "--spool", &place(uid), "--owner", uid], "").status.success());
+    }
+    let names = [
+        "01ARZ3NDEKTSV4RRFFQ69G5FAV.json+zstd",
+        "100-spooled/01ARZ3NDEKTSV4RRFFQ69G5FAV0123456789ABCDEF.json",
+        "0ZARZ3NDEKTSV4RRFFQ69G5FAV.json",
+        "notes.txt",
+    ];
+    let files = names.map(|name| folder.path().join("results/n/a").join(name));
+    fs::create_dir_all(files[1].parent().unwrap()).unwrap();
+    files.iter().for_each(|file| fs::write(file, "data").unwrap());
+    let left_after = |flags: &str| {
+        let line = format!(
+            "sweep --spool {} --owner {OURS} --delete --min-age 0s --stopped-until 2999-01-01T00:00:00Z --results results/n/a {flags}",
+            place(OURS)
+        );
+        assert!(querycluster(&Vec::from_iter(line.split_whitespace()), "").status.success());
+        files.each_ref().map(|file| file.exists())
+    };
+    assert_eq!(left_after(""), [false, false, true, true]);
+    assert_eq!(left_after("--all-results --neighbours="), [false, false, true, true], "a twin may have written them");
+    assert_eq!(left_after(&format!("--all-results --neighbours={TWIN}")), [false, false, false, true]);
 }

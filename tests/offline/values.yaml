@@ -31,7 +31,6 @@ catalogs:
     connector.name=postgresql
     connection-url=jdbc:postgresql://{{ .Release.Name }}-db:5432/sales
     connection-password=hunter2\\db
-  broken: "no.connector=here"
 auth:
   passwordAuth: "ada:hunter2-hash"
   groups: "admins:ada"

@@ -5,6 +5,7 @@ mod api {
     mod admission;
     mod children;
     mod deletion;
+    mod parity;
     mod roots;
     mod storage;
     mod surroundings;

@@ -65,7 +65,7 @@ mod tests {
         };
         let mut scale = Scale::default();
         let mut look = |(second, load): &(i64, Option<(u64, u64)>)| {
-            let load = load.map(|(unfinished, submitted)| Load { unfinished, submitted });
+            let load = load.map(|(unfinished, submitted)| Load { unfinished, submitted, has_broken_rules: false });
             scale = step(&settings, &scale, load, Timestamp::from_second(*second).unwrap());
             scale.replicas
         };

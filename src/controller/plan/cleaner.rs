@@ -36,6 +36,7 @@ pub(super) fn plan(situation: &Situation, storage_ready: bool, plan: &mut Plan) 
         Collected::Idle if storage_ready => start_next(situation, plan),
         Collected::Idle => None,
     };
+    plan.status.cleaner.abandoned_roots.retain(|uid| !situation.observed.neighbours.contains(uid));
     let next = next_sweep(situation, &plan.status.cleaner).filter(|_| cluster.store.is_some());
     plan.status.cleaner.next_sweep_time = next;
     next.filter(|next| *next > now).into_iter().for_each(|next| plan.wake_at(next));

@@ -111,7 +111,7 @@ impl Overlord<'_> {
         self.expect_leader().await?;
         let active = tasks.into_iter().filter(|task| !task.status_code.as_deref().is_some_and(is_over));
         let groups: BTreeSet<_> = active.map(|task| task.group_id.unwrap_or(task.id)).collect();
-        Ok(Load { unfinished: groups.len() as u64, submitted: 0 })
+        Ok(Load { unfinished: groups.len() as u64, ..Load::default() })
     }
 }
 

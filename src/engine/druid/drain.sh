@@ -3,8 +3,11 @@
 call() { timeout 10 wget -qO- -Y off "$@"; }
 worker=http://127.0.0.1:8091/druid/worker/v1
 
-# A worker that refuses has not started, so it has no tasks.
-call --post-data '' "$worker/disable" || exit 0
+until call --post-data '' "$worker/disable"; do
+  # A worker whose port is closed has no tasks. A timeout or an error is what a busy one gives.
+  (: </dev/tcp/127.0.0.1/8091) 2>/dev/null || exit 0
+  sleep 1
+done
 # A task may be on its way already.
 sleep 3
 

@@ -19,8 +19,8 @@ use url::Url;
 pub use witness::Overlords;
 pub(super) use witness::kept_results;
 
-use super::{Doubt, Driver, Entrance, Load, Process, http, image_and_release, java, random};
-use crate::api::{self, Cluster, Duration, Invalid, Pool, Role};
+use super::{Doubt, Driver, Encryption, Entrance, Load, Process, http, image_and_release, java, random};
+use crate::api::{self, Cluster, Duration, Invalid, Pool, Role, Store};
 
 /// Also for results that a client sends to durable storage by its own context.
 pub const RESULTS_TTL: Duration = Duration::seconds(24 * 3600);
@@ -85,6 +85,12 @@ impl Driver for Druid {
 
     fn new_secret(&self) -> BTreeMap<String, String> {
         [(stand_ins::PASSWORD_KEY.into(), hex::encode(random::<32>()))].into()
+    }
+
+    /// Druid has one setting for both its stores.
+    fn encryption(&self, cluster: &Cluster, _: &Store) -> Option<Encryption> {
+        let property = |key: &str| Some(&*cluster.pools_of(Role::Worker).next()?.properties.get(key)?.0);
+        Encryption::of(property("druid.storage.sse.type"), property("druid.storage.sse.kms.keyId"))
     }
 
     fn counts_on_replicas(&self) -> bool {

@@ -24,7 +24,7 @@ pub(super) fn address(cluster: &Cluster, role: Role) -> String {
 }
 
 pub(super) fn postgres(setup: &Setup) -> Result<Process, Invalid> {
-    let mut process = base(setup, &setup.druid.metadata_store.stand_in, "postgres:17", "10Gi")?;
+    let mut process = base(setup, &setup.druid.metadata_store.stand_in, "docker.io/library/postgres:17", "10Gi")?;
     let secret = internal_secret(&setup.cluster.id.name);
     process.container.env = Some(vec![
         // The server must own its folder, and the top of a volume is root's.
@@ -45,7 +45,7 @@ pub(super) fn postgres(setup: &Setup) -> Result<Process, Invalid> {
 }
 
 pub(super) fn zookeeper(setup: &Setup) -> Result<Process, Invalid> {
-    let mut process = base(setup, &setup.druid.zookeeper.stand_in, "zookeeper:3.9", "1Gi")?;
+    let mut process = base(setup, &setup.druid.zookeeper.stand_in, "docker.io/library/zookeeper:3.9", "1Gi")?;
     let heap = Flags::memory(setup.pool, 256 * MIB)? / 2 / MIB;
     process.config_dir = "/etc/zookeeper";
     process.files.insert("logback.xml".into(), include_str!("logback.xml").into());

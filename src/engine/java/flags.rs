@@ -40,6 +40,11 @@ impl Flags {
         let field = format!("{}.jvmOptions", pool.field);
         let mut all: Vec<String> = COMMON.iter().map(ToString::to_string).chain(own).collect();
         all.extend(has_private_authority(cluster).then(|| format!("-Djavax.net.ssl.trustStore={TRUST_STORE}")));
+        // With no limit the JVM counts the whole node's cores. A few more than the request leave room to burst.
+        if pool.resources.limits.iter().all(|limits| !limits.contains_key("cpu")) {
+            let cores = (pool.amount("cpu").unwrap_or(1.0).ceil() as u64).clamp(1, 1024);
+            all.push(format!("-XX:ActiveProcessorCount={}", cores + cores.min(4)));
+        }
         for option in &pool.jvm_options {
             if let Some(property) = option.strip_prefix("-D") {
                 reserved.refuse(&field, property.split('=').next().unwrap_or_default())?;
@@ -95,7 +100,7 @@ fn heap(flag: &str, memory: u64) -> Option<u64> {
     bytes(flag.strip_prefix("-Xmx").or(flag.strip_prefix("-XX:MaxHeapSize="))?)
 }
 
-/// A whole size as the JVM writes it, or Trino once its `B` is off.
+/// A size as the JVM writes it.
 pub fn bytes(size: &str) -> Option<u64> {
     let size = size.to_ascii_lowercase();
     let number = size.trim_end_matches(['k', 'm', 'g', 't']);

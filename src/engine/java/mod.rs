@@ -3,7 +3,8 @@
 mod flags;
 mod properties;
 
-pub(super) use flags::{Flags, bytes};
+pub(super) use flags::Flags;
+pub use flags::bytes;
 pub(super) use properties::{PropertiesFile, Reserved};
 
 use super::{

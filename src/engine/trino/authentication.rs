@@ -10,6 +10,15 @@ use crate::{
 };
 
 pub(super) const TYPE: &str = "http-server.authentication.type";
+pub(super) const ALLOW_INSECURE: &str = "http-server.authentication.allow-insecure-over-http";
+
+/// Whether a config.properties that the operator wrote leaves no way in without a login.
+pub(super) fn is_required(config: &str) -> bool {
+    let value =
+        |key: &str| config.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix('=')?.to_lowercase()));
+    value(TYPE).is_some_and(|kinds| kinds.split(',').all(|kind| !["", "insecure"].contains(&kind.trim())))
+        && value(ALLOW_INSECURE).is_none_or(|allowed| allowed.trim() == "false")
+}
 
 pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
     let (mut kinds, mut authenticators) = (Vec::new(), Vec::new());

@@ -1,6 +1,6 @@
 //! One properties file for each catalog.
 
-use super::{Node, container::CONFIG_DIR};
+use super::{Node, container::CONFIG_DIR, misplaced};
 use crate::{
     api::{Catalog, CatalogManagement, Cluster, Invalid, RetryPolicy, Scalar},
     engine::{java::PropertiesFile, parse_release, pod::claim_volume},
@@ -32,6 +32,12 @@ pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
         if &*catalog.name == "system" {
             return Err(Invalid::new(field + ".name", "system is Trino's own catalog; choose another name"));
         }
+        misplaced::check_all(
+            &format!("{field}.properties"),
+            &catalog.properties,
+            misplaced::File::Catalog,
+            node.release,
+        )?;
         // The coordinator sends dynamic catalogs to workers, which need only the variables.
         let file = node.properties_of(catalog, &field, (CONNECTOR, "hive"))?;
         let folder = if is_dynamic { "spec-catalog" } else { "catalog" };
@@ -75,7 +81,6 @@ impl Node<'_> {
             if of.properties.contains_key(key) {
                 return Err(Invalid::new(field, "is in properties too; remove one of them"));
             }
-            source.check(&field)?;
         }
         Ok(file.render())
     }

@@ -1,13 +1,15 @@
 //! Questions for one coordinator.
 
+use std::time::Instant;
+
 use jiff::SignedDuration;
-use reqwest::{Method, RequestBuilder, StatusCode};
+use reqwest::{Method, RequestBuilder, StatusCode, header::CONNECTION};
 use serde::Deserialize;
 use url::Url;
 
-use super::secret::Signing;
+use super::{secret::Signing, units};
 use crate::engine::{
-    Doubt, Load, Verdict,
+    Doubt, Load,
     http::{Client, fetch, json, send, text},
     parse_release,
 };
@@ -29,6 +31,28 @@ pub(super) struct Session<'a> {
     pub url: &'a Url,
     login: &'a Login,
     pub info: Info,
+    /// Just before `info` was fetched.
+    greeted: Instant,
+}
+
+/// What a coordinator says about one query.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Answer {
+    /// 410, which Trino gives before it consults access control.
+    Gone,
+    State(String),
+    /// 403: it knows the query, and access control hides it.
+    Hidden,
+    /// Why there is no answer.
+    Failed(String),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Query {
+    pub query_id: String,
+    #[serde(default)]
+    state: String,
 }
 
 #[derive(Deserialize)]
@@ -39,6 +63,7 @@ pub(super) struct Info {
     starting: bool,
     node_version: NodeVersion,
     uptime: Option<String>,
+    node_id: Option<String>,
     /// From release 477.
     pub coordinator_id: Option<String>,
 }
@@ -51,12 +76,8 @@ struct NodeVersion {
 impl Info {
     /// Trino rounds it to hundredths of its unit, so this gives the least and the most it can be.
     pub fn uptime(&self) -> Option<(SignedDuration, SignedDuration)> {
-        let text = self.uptime.as_deref()?;
-        let number = text.trim_end_matches(char::is_alphabetic);
-        let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", 86_400.0)];
-        let (_, unit) = units.into_iter().find(|(name, _)| *name == &text[number.len()..])?;
-        let bound =
-            |rounding: f64| SignedDuration::try_from_secs_f64((number.parse::<f64>().ok()? + rounding) * unit).ok();
+        let (number, unit) = units::time(self.uptime.as_deref()?)?;
+        let bound = |rounding: f64| SignedDuration::try_from_secs_f64((number + rounding) * unit).ok();
         bound(-0.005).zip(bound(0.005))
     }
 }
@@ -69,7 +90,8 @@ impl<'a> Session<'a> {
         login: &'a Login,
         environment: Option<&str>,
     ) -> Result<Self, Doubt> {
-        let info: Info = fetch(url, http.request(Method::GET, url, "v1/info")).await?;
+        let greeted = Instant::now();
+        let info: Info = fetch(url, http.request(Method::GET, url, "v1/info").header(CONNECTION, "close")).await?;
         let problem = match environment {
             Some(expected) if info.environment != expected => {
                 format!(
@@ -79,9 +101,20 @@ impl<'a> Session<'a> {
             }
             _ if !info.coordinator => "is a worker; give the coordinator's address".into(),
             _ if info.starting => "is still starting; try again later".into(),
-            _ => return Ok(Self { http, url, login, info }),
+            _ => return Ok(Self { http, url, login, info, greeted }),
         };
         Err(Doubt(format!("{url} {problem}")))
+    }
+
+    /// Greets the address again, on another connection, and tells whether the same process can have answered.
+    pub async fn is_unchanged(&self) -> Result<bool, Doubt> {
+        let again = Self::greet(self.http, self.url, self.login, Some(&self.info.environment)).await?;
+        let (first, second) = (&self.info, &again.info);
+        let longest = SignedDuration::try_from(self.greeted.elapsed()).unwrap_or(SignedDuration::MAX);
+        let has_aged_alike = first.uptime().zip(second.uptime()).is_none_or(|(before, now)| {
+            now.1 >= before.0 && now.0 <= before.1.saturating_add(longest + SignedDuration::from_secs(1))
+        });
+        Ok(has_aged_alike && (&first.coordinator_id, &first.node_id) == (&second.coordinator_id, &second.node_id))
     }
 
     pub async fn load(&self) -> Result<Load, Doubt> {
@@ -89,6 +122,9 @@ impl<'a> Session<'a> {
             "trino_execution_name_QueryManager_SubmittedQueries",
             "trino_execution_name_QueryManager_CompletedQueries",
         ];
+        // Even an empty list is put to access control, which reads its rules again when they are stale.
+        let listed = send(self.url, self.get("v1/query").query(&[("state", "FINISHING")])).await?.status();
+        let has_broken_rules = listed == StatusCode::INTERNAL_SERVER_ERROR;
         let (url, request) = (self.url, self.get("metrics").query(&COUNTERS.map(|name| ("name[]", name))));
         let metrics = text(url, send(url, request).await?).await?;
         let counter = |name: &str| {
@@ -103,7 +139,7 @@ impl<'a> Session<'a> {
         };
         match COUNTERS.map(counter) {
             [Some(submitted), Some(completed)] => {
-                Ok(Load { unfinished: submitted.saturating_sub(completed), submitted })
+                Ok(Load { unfinished: submitted.saturating_sub(completed), submitted, has_broken_rules })
             }
             _ => Err(Doubt(format!("{url} has no counts of queries among its metrics"))),
         }
@@ -122,43 +158,33 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Asks by id, since a list leaves out what access control hides. Also tells if the id is known.
-    pub async fn ask(&self, query: &str) -> Result<(Verdict, bool), Doubt> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Query {
-            query_id: String,
-            state: String,
-        }
-        let url = self.url;
-        let response = send(url, self.get(&format!("v1/query/{query}")).query(&[("pruned", true)])).await?;
-        Ok(match response.status() {
-            // Trino says so before it consults access control.
-            StatusCode::GONE => (Verdict::Dead(format!("{url} does not know it (410)")), false),
-            StatusCode::OK => match json::<Query>(url, response).await? {
-                Query { query_id, .. } if query_id != query => {
-                    return Err(Doubt(format!("{url} answered about another query")));
-                }
-                Query { state, .. } if state == "FINISHED" || state == "FAILED" => {
-                    (Verdict::Dead(format!("{url} says {state}")), true)
-                }
-                Query { state, .. } => (Verdict::Live(format!("{url} says {state:.32}")), true),
-            },
-            StatusCode::FORBIDDEN => {
-                (Verdict::Unknown(format!("{url} hides it (403), until it leaves the history")), false)
+    /// Asks by id, since a list leaves out what access control hides.
+    pub async fn ask(&self, query: &str) -> Answer {
+        let answer = async {
+            let response = send(self.url, self.question(query)).await?;
+            match response.status() {
+                StatusCode::GONE => Ok(Answer::Gone),
+                StatusCode::FORBIDDEN => Ok(Answer::Hidden),
+                _ => match json::<Query>(self.url, response).await? {
+                    Query { query_id, state } if query_id == query && !state.is_empty() => Ok(Answer::State(state)),
+                    _ => Err(Doubt(format!("{} answered about another query", self.url))),
+                },
             }
-            status => (Verdict::Unknown(format!("{url} answered {status}")), false),
-        })
+        };
+        answer.await.unwrap_or_else(|doubt| Answer::Failed(doubt.0))
     }
 
-    /// The id of any query that this coordinator shows.
-    pub async fn any_query(&self) -> Result<Option<String>, Doubt> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Query {
-            query_id: String,
-        }
-        let queries: Vec<Query> = fetch(self.url, self.get("v1/query")).await?;
-        Ok(queries.into_iter().next().map(|query| query.query_id))
+    /// Closes the connection afterwards, so that a load balancer has to choose again.
+    pub async fn ask_again(&self, query: &str) -> Result<StatusCode, Doubt> {
+        Ok(send(self.url, self.question(query).header(CONNECTION, "close")).await?.status())
+    }
+
+    fn question(&self, query: &str) -> RequestBuilder {
+        self.get(&format!("v1/query/{query}")).query(&[("pruned", true)])
+    }
+
+    /// The queries that it shows to this login.
+    pub async fn list(&self) -> Result<Vec<Query>, Doubt> {
+        fetch(self.url, self.get("v1/query")).await
     }
 }

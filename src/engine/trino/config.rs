@@ -3,19 +3,20 @@
 use super::{
     Node, PORT, authentication,
     container::{DATA_DIR, SHARED_SECRET_VARIABLE},
-    mistakes, tls,
+    mistakes, tls, units,
 };
 use crate::{
-    api::{Cluster, Duration, Invalid, RetryPolicy, Role},
+    api::{Cluster, Duration, Invalid, Pool, RetryPolicy, Role},
     engine::{
         environment,
-        java::{MIB, PropertiesFile, bytes},
+        java::{MIB, PropertiesFile},
     },
 };
 
 /// The share of the heap that Trino leaves for memory it does not track.
 const HEADROOM_PERCENT: u64 = 30;
 const HEADROOM: &str = "memory.heap-headroom-per-node";
+pub(super) const GRACE: &str = "shutdown.grace-period";
 const PER_NODE: &str = "query.max-memory-per-node";
 
 pub(super) fn node(cluster: &Cluster) -> String {
@@ -40,7 +41,7 @@ pub(super) fn generate(node: &mut Node, heap: u64) {
     file.set("retry-policy", format!("{:?}", cluster.spec.retry.policy).to_uppercase());
     match pool.role {
         Role::Coordinator => coordinator(file, cluster),
-        _ => file.set("shutdown.grace-period", shutdown_grace(cluster)),
+        _ => file.set(GRACE, shutdown_grace(cluster, pool)),
     }
     if let Some(worker_heap) = node.process.assumed_worker_heap {
         task_memory(file, heap, worker_heap);
@@ -57,7 +58,7 @@ pub(super) fn generate(node: &mut Node, heap: u64) {
 pub(super) fn finish(node: &mut Node, heap: u64) -> Result<(), Invalid> {
     let (pool, mut file) = (node.pool, std::mem::take(&mut node.config));
     for (key, (value, map)) in &pool.properties {
-        mistakes::check_property(&file.set_users(map, key, value)?, key, pool.role, node.release)?;
+        mistakes::check_property(&file.set_users(map, key, value)?, key, value, pool.role, node.release)?;
     }
     if node.is_coordinator() {
         refuse_open_door(node, &file)?;
@@ -66,7 +67,10 @@ pub(super) fn finish(node: &mut Node, heap: u64) -> Result<(), Invalid> {
         given.try_for_each(|(key, (_, map))| mistakes::check_login_property(&format!("{map}.{key}"), key, &file))?;
     }
     // Trino would refuse to start.
-    let size = |key: &str| file.get(key).and_then(|size| bytes(size.trim().strip_suffix('B')?)).unwrap_or(0);
+    let size = |key: &str| {
+        let share = |value| units::share(value).map(|share| (share * heap as f64) as u64);
+        file.get(key).and_then(|value| units::bytes(value).or(share(value))).unwrap_or(0)
+    };
     let given = [PER_NODE, HEADROOM].into_iter().find_map(|key| Some((key, &pool.properties.get(key)?.1)));
     if let Some((key, map)) = given.filter(|_| size(PER_NODE).saturating_add(size(HEADROOM)) > heap) {
         let problem = format!(
@@ -101,8 +105,10 @@ pub(super) fn coordinator_url(cluster: &Cluster) -> String {
 
 /// A leaving worker waits this long before it looks for tasks, and again after the last one. The
 /// coordinator sends it tasks for up to 10 seconds, and for 5 more without task retries.
-pub(super) fn shutdown_grace(cluster: &Cluster) -> Duration {
-    Duration::seconds(if cluster.spec.retry.policy == RetryPolicy::Task { 11 } else { 16 })
+pub(super) fn shutdown_grace(cluster: &Cluster, pool: &Pool) -> Duration {
+    let least = if cluster.spec.retry.policy == RetryPolicy::Task { 11 } else { 16 };
+    let users = pool.properties.get(GRACE).and_then(|(value, _)| units::seconds(value));
+    Duration::seconds(users.map_or(least, |seconds| (seconds.ceil() as i64).clamp(least, 86_400)))
 }
 
 fn coordinator(file: &mut PropertiesFile, cluster: &Cluster) {

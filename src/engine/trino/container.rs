@@ -42,7 +42,7 @@ pub(super) fn base(cluster: &Cluster, pool: &Pool, release: u32, image: String) 
     process.mount(scratch_volume("data"), DATA_DIR);
     process.mount(scratch_volume("tmp"), "/tmp");
     if pool.role == Role::Worker {
-        let grace = shutdown_grace(cluster).0.as_secs();
+        let grace = shutdown_grace(cluster, pool).0.as_secs();
         process.set_variable(secret_variable("INTERNAL_TOKEN", &secret, Signing::of(release).token_key()));
         process.set_variable(variable("COORDINATOR_URL", coordinator_url(cluster)));
         process.set_variable(variable("SHUTDOWN_GRACE_SECONDS", grace));

@@ -1,6 +1,6 @@
 //! exchange-manager.properties, and what each store needs in the pod.
 
-use super::{Node, container::PLUGIN_DIR, mistakes::RESERVED};
+use super::{Node, container::PLUGIN_DIR, misplaced, mistakes::RESERVED};
 use crate::{
     api::*,
     engine::{
@@ -28,6 +28,27 @@ pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
         Store::Volume(_) => {}
     }
     file.set_all("spec.exchange.properties", &exchange.properties, RESERVED)?;
+    misplaced::check_all("spec.exchange.properties", &exchange.properties, misplaced::File::Exchange, node.release)?;
+    // Trino reads only the properties of the store in use.
+    let own = match store {
+        Store::S3(_) => "s3",
+        Store::Gcs(_) => "s3 gcs",
+        Store::Azure(_) => "azure",
+        Store::Hadoop(_) => "hdfs",
+        Store::Volume(_) => "",
+    };
+    let is_of = |key: &str, other: &str| !own.contains(other) && key.starts_with(&format!("exchange.{other}."));
+    if let Some(key) =
+        exchange.properties.keys().find(|key| ["s3", "gcs", "azure", "hdfs"].iter().any(|other| is_of(key, other)))
+    {
+        return Err(Invalid::new(
+            format!("spec.exchange.properties.{key}"),
+            format!("is not used with exchange.{}; remove it", store.name()),
+        ));
+    }
+    if let Some(key) = exchange.properties.keys().find(|key| key.starts_with("exchange.s3.sse.")) {
+        node.needs_release(455, &format!("spec.exchange.properties.{key}"))?;
+    }
     node.add_file("exchange-manager.properties", file.render());
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! jvm.config.
 
-use super::{access_control, authentication, mistakes::RESERVED, tls};
+use super::{Node, access_control, authentication, config, mistakes::RESERVED, recovery, tls, values};
 use crate::{
     api::{Cluster, Invalid, Pool},
     engine::java::{Flags, MIB},
@@ -9,6 +9,18 @@ use crate::{
 const LEAST_MEMORY: u64 = 1024 * MIB;
 /// Code, classes, threads and network buffers need this much, however small the pod is.
 const OUTSIDE_HEAP: u64 = 896 * MIB;
+
+/// As a flag, each of these would win over the file, unseen by the checks and timings that follow it.
+pub const FOLLOWED: [&str; 8] = [
+    authentication::TYPE,
+    authentication::ALLOW_INSECURE,
+    access_control::FILES,
+    tls::HTTPS,
+    tls::FORWARDED,
+    config::GRACE,
+    recovery::LONG_POLL,
+    "management.user",
+];
 
 const FLAGS: &[&str] = &[
     "-XX:G1HeapRegionSize=32M",
@@ -21,6 +33,13 @@ const FLAGS: &[&str] = &[
     "-Djdk.nio.maxCachedBufferSize=2000000",
 ];
 
+/// The official image's agent, which ends a JVM that can start no more threads. Other images may lack it.
+pub(super) fn add_kill_agent(node: &mut Node) {
+    if !node.pool.jvm_options.iter().any(|option| option.contains("libjvmkill")) {
+        node.before_start(include_str!("kill-agent.sh"));
+    }
+}
+
 pub(super) fn flags(cluster: &Cluster, pool: &Pool, release: u32) -> Result<Flags, Invalid> {
     let memory = Flags::memory(pool, LEAST_MEMORY)?;
     let mut flags: Vec<String> = FLAGS.iter().map(ToString::to_string).collect();
@@ -32,10 +51,11 @@ pub(super) fn flags(cluster: &Cluster, pool: &Pool, release: u32) -> Result<Flag
         // JDK 22 can run out of memory while regions are pinned (JDK-8329528).
         flags.extend(["-XX:+UnlockDiagnosticVMOptions".into(), "-XX:G1NumCollectionsKeepPinned=10000000".into()]);
     }
-    // A flag would win over the file, unseen by the checks that keep the door shut.
-    for key in [authentication::TYPE, access_control::FILES, tls::HTTPS, tls::FORWARDED] {
-        if pool.jvm_options.iter().any(|option| option.starts_with(&format!("-D{key}"))) {
-            return Err(Invalid::new(format!("{}.jvmOptions", pool.field), format!("move {key} to properties")));
+    for (key, value) in pool.jvm_options.iter().filter_map(|option| option.strip_prefix("-D")?.split_once('=')) {
+        let field = format!("{}.jvmOptions", pool.field);
+        values::check(&field, key, value, release)?;
+        if FOLLOWED.contains(&key) {
+            return Err(Invalid::new(field, format!("move {key} to properties")));
         }
     }
     Flags::new(cluster, pool, flags, memory, RESERVED)

@@ -43,6 +43,11 @@ pub(super) fn coordinator_of(query: &str) -> &str {
     query.rsplit('_').next().unwrap_or_default()
 }
 
+/// When a query was submitted, by its coordinator's clock.
+pub(super) fn created(query: &str) -> Option<jiff::civil::DateTime> {
+    jiff::civil::DateTime::strptime("%Y%m%d_%H%M%S", query.get(..15)?).ok()
+}
+
 fn is_number(text: &str) -> bool {
     made_of(text, |c| c.is_ascii_digit())
 }

@@ -1,6 +1,9 @@
 //! Properties that users may not set, and those with which Trino is known not to start.
 
-use super::authentication::TYPE;
+use super::{
+    authentication::TYPE,
+    misplaced::{self, File},
+};
 use crate::{
     api::{Invalid, Role},
     engine::java::{PropertiesFile, Reserved},
@@ -35,47 +38,6 @@ pub(super) const RESERVED: Reserved = Reserved(&[
     ("catalog.management", "use spec.trino.catalogManagement"),
     ("protocol.spooling.enabled", "use spec.trino.results"),
 ]);
-
-/// Where a property goes, and the starts of the names that go there.
-const ELSEWHERE: &[(&str, &[&str])] = &[
-    (
-        "spec.exchange.properties",
-        &[
-            "exchange.s3.",
-            "exchange.gcs.",
-            "exchange.azure.",
-            "exchange.hdfs.",
-            "exchange.sink-",
-            "exchange.source-",
-            "exchange.max-page-storage-size",
-            "exchange.max-output-partition-count",
-            "exchange.file-listing-parallelism",
-        ],
-    ),
-    ("spec.trino.results.properties", &["spooling-manager.", "fs.location", "fs.segment.", "fs.layout"]),
-    (
-        "a catalog in spec.trino.catalogs",
-        &[
-            "connector.name",
-            "connection-",
-            "hive.",
-            "iceberg.",
-            "delta.",
-            "parquet.",
-            "kafka.",
-            "s3.",
-            "gcs.",
-            "azure.",
-            "fs.",
-        ],
-    ),
-    ("spec.trino.authentication", &["password-authenticator.name", "ldap.", "file.password-file"]),
-    ("spec.trino.accessControl", &["access-control.name", "security.config-file", "security.refresh-period", "opa."]),
-    ("spec.trino.resourceGroups, or resource-groups.properties in spec.trino.files", &["resource-groups."]),
-    ("spec.trino.eventListeners", &["event-listener.name", "http-event-listener.", "kafka-event-listener."]),
-    ("group-provider.properties in spec.trino.files", &["group-provider.name", "file.group-file"]),
-    ("log.properties in spec.trino.files", &["io.trino", "io.airlift"]),
-];
 
 /// A worker does not use these, and so refuses to start with them.
 const COORDINATOR_ONLY: &[&str] = &[
@@ -143,19 +105,38 @@ fn starts_with_any(key: &str, starts: &[&str]) -> bool {
     starts.iter().any(|start| key.starts_with(start))
 }
 
+/// Why an entry of another installation's config.properties can be left out with nothing lost.
+pub fn why_needless(key: &str, release: u32) -> Option<String> {
+    let is_ours = [
+        "coordinator",
+        "discovery.uri",
+        "node.environment",
+        "node.id",
+        "node.data-dir",
+        "internal-communication.shared-secret",
+    ]
+    .contains(&key);
+    let is_dropped = DROPPED.iter().any(|(name, since, _)| *name == key && release >= *since);
+    (is_ours || is_dropped)
+        .then(|| check_property(key, key, "", Role::Coordinator, release).err())
+        .flatten()
+        .map(|it| it.problem)
+}
+
 /// Refuses an entry of config.properties that cannot work on this role and release. `field` is its path.
-pub fn check_property(field: &str, key: &str, role: Role, release: u32) -> Result<(), Invalid> {
+pub fn check_property(field: &str, key: &str, value: &str, role: Role, release: u32) -> Result<(), Invalid> {
     RESERVED.refuse(field, key)?;
-    let problem = if let Some((place, _)) = ELSEWHERE.iter().find(|(_, starts)| starts_with_any(key, starts)) {
-        format!("does not go in config.properties; move it to {place}")
-    } else if let Some((.., successor)) = DROPPED.iter().find(|(name, since, _)| *name == key && release >= *since) {
-        let remedy = if successor.is_empty() { "remove it".into() } else { format!("use {successor}") };
-        format!("Trino {release} does not have this property; {remedy}")
-    } else if role == Role::Worker && starts_with_any(key, COORDINATOR_ONLY) {
-        return Err(coordinator_only(field));
-    } else {
-        return Ok(());
-    };
+    let problem =
+        if let Some((.., successor)) = DROPPED.iter().find(|(name, since, _)| *name == key && release >= *since) {
+            let remedy = if successor.is_empty() { "remove it".into() } else { format!("use {successor}") };
+            format!("Trino {release} does not have this property; {remedy}")
+        } else if role == Role::Worker && starts_with_any(key, COORDINATOR_ONLY) {
+            return Err(coordinator_only(field));
+        } else if role == Role::Worker && key.starts_with("management.user") {
+            "would take the drain's right to shut a worker down; move it to spec.coordinator.properties".into()
+        } else {
+            return misplaced::check(field, key, value, File::Config, release);
+        };
     Err(Invalid::new(field, problem))
 }
 

@@ -10,28 +10,37 @@ mod exchange;
 mod extras;
 mod jvm;
 mod layout;
+mod misplaced;
 mod mistakes;
 mod recovery;
 mod results;
+mod rivals;
 mod secret;
+mod segments;
 mod tls;
+mod units;
+mod values;
 mod witness;
+mod writable;
 
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 pub use client::Login;
+pub use jvm::FOLLOWED;
 pub(super) use layout::query_of;
-pub use mistakes::check_property;
+pub use mistakes::{check_property, why_needless};
+pub use rivals::Rivals;
+pub use segments::Segments;
 use url::Url;
 pub use witness::Coordinators;
 
 use super::{
-    Doubt, Driver, Entrance, Load, Process, http, image_and_release,
+    Doubt, Driver, Encryption, Entrance, Load, Process, http, image_and_release,
     java::{self, PropertiesFile},
     pod::secret_variable,
 };
-use crate::api::{Cluster, Invalid, Pool, RetryPolicy, Role, fingerprint};
+use crate::api::{Cluster, Invalid, Pool, RetryPolicy, Role, Store, fingerprint};
 
 const PORT: u16 = 8080;
 const TLS_PORT: u16 = 8443;
@@ -88,6 +97,7 @@ impl Driver for Trino {
         }
         node.add_file("jvm.config", flags.all.join("\n") + "\n");
         node.add_file("node.properties", config::node(cluster));
+        jvm::add_kill_agent(&mut node);
         config::generate(&mut node, flags.heap);
         recovery::add(&mut node)?;
         exchange::add(&mut node)?;
@@ -101,6 +111,7 @@ impl Driver for Trino {
         extras::add(&mut node)?;
         extras::add_files(&mut node)?;
         config::finish(&mut node, flags.heap)?;
+        writable::add(&mut node)?;
         Ok(node.process)
     }
 
@@ -124,9 +135,21 @@ impl Driver for Trino {
         catalogs::unwritable(cluster).chain((!is_scraped).then(|| unscraped.into())).collect()
     }
 
+    fn asks_for_login(&self, files: &BTreeMap<String, String>) -> bool {
+        files.get("config.properties").is_some_and(|config| authentication::is_required(config))
+    }
+
+    fn encryption(&self, cluster: &Cluster, store: &Store) -> Option<Encryption> {
+        // The settings are those of the store in use.
+        let properties = &cluster.spec.exchange.as_ref().filter(|_| cluster.store.as_ref() == Some(store))?.properties;
+        let property = |key: &str| properties.get(key).map(|value| &*value.0);
+        Encryption::of(property("exchange.s3.sse.type"), property("exchange.s3.sse.kms-key-id"))
+    }
+
     fn metrics_login(&self, cluster: &Cluster) -> Option<super::MetricsLogin> {
         let trino = &cluster.spec.trino;
-        if trino.authentication.is_empty() {
+        let coordinator = cluster.pools_of(Role::Coordinator).next()?;
+        if trino.authentication.is_empty() && !coordinator.properties.contains_key(authentication::TYPE) {
             return Some(super::MetricsLogin::Name);
         }
         let secret = cluster.spec.monitoring.as_ref()?.login_secret.clone();
@@ -143,6 +166,10 @@ impl Driver for Trino {
 
     fn login(&self) -> Option<(&'static str, &'static str)> {
         Some(("TRINO_SHARED_SECRET", secret::SHARED_SECRET))
+    }
+
+    fn results_folder(&self, cluster: &Cluster, store: &Store) -> Option<String> {
+        matches!(store, Store::S3(_) | Store::Gcs(_) | Store::Azure(_)).then(|| results::folder(cluster))
     }
 
     async fn load(&self, http: &http::Client, url: &Url, login: String, environment: &str) -> Result<Load, Doubt> {

@@ -1,12 +1,13 @@
 //! Retries, and how soon a worker counts as lost. docs/failure-modes.md gives the reasons for the timings.
 
-use super::{Node, container::DATA_DIR};
+use super::{Node, container::DATA_DIR, units};
 use crate::api::{Cluster, Duration, Invalid, RetryPolicy};
 
 /// How often the coordinator looks at its workers. No property changes it.
 const NODE_POLL: Duration = Duration::seconds(5);
 /// From this release on, that poll alone finds dead workers. Before it, heartbeats do.
 const WITHOUT_HEARTBEATS: u32 = 477;
+pub(super) const LONG_POLL: &str = "task.status-refresh-max-wait";
 
 pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
     let policy = node.cluster.spec.retry.policy;
@@ -64,7 +65,10 @@ fn failure_detection(node: &mut Node) -> Result<(), Invalid> {
     // A silent worker gives no error until a request times out, and it takes three errors to lose it.
     let connect = Duration(lost_after.0 / 2).min(Duration::seconds(5));
     let request = Duration(lost_after.0 * 3 / 2).clamp(Duration::seconds(3), Duration::seconds(20));
-    let mut clients = vec![("scheduler", request), ("node-manager", request)];
+    // A healthy worker holds each request for its status open this long.
+    let long_poll = node.pool.properties.get(LONG_POLL).and_then(|(value, _)| units::seconds(value)).unwrap_or(1.0);
+    let status = request.max(Duration::seconds(long_poll.ceil().min(86_400.0) as i64 + 2));
+    let mut clients = vec![("scheduler", status), ("node-manager", request)];
     if node.release < WITHOUT_HEARTBEATS && node.cluster.spec.retry.policy == RetryPolicy::Task {
         // Missed heartbeats count against a worker for minutes, so a pause that loses no task must miss none.
         clients.push(("failure-detector", Duration(request.0 * 3)));

@@ -1,12 +1,17 @@
-//! The spooling protocol, by which clients fetch results from the store. Trino deletes them itself.
+//! The spooling protocol, by which clients fetch results from the store.
 
-use super::{Node, mistakes::RESERVED, secret::RESULTS_KEY};
+use super::{Node, misplaced, mistakes::RESERVED, secret::RESULTS_KEY};
 use crate::{
-    api::{Azure, Invalid, S3, Store},
+    api::{Azure, Cluster, Endpoint, Invalid, S3, Scalar, Store},
     engine::{java::PropertiesFile, pod::internal_secret},
 };
 
 const FIELD: &str = "spec.trino.results";
+
+/// Beside the spool's root, and the same for a cluster made again, which then prunes what this one left.
+pub(super) fn folder(cluster: &Cluster) -> String {
+    format!("results/{}/{}", cluster.id.namespace, cluster.id.name)
+}
 
 pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
     let cluster = node.cluster;
@@ -16,14 +21,25 @@ pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
     let store = match &cluster.store {
         Some(Store::S3(s3)) => {
             node.s3_client(&mut file, "s3", s3);
-            // Keys that the client holds may not travel in the clear.
-            let is_plain = s3.endpoint.as_ref().is_some_and(|endpoint| endpoint.starts_with("http:"));
-            file.set("fs.segment.encryption", !is_plain);
+            let exchange = cluster.spec.exchange.iter().flat_map(|exchange| &exchange.properties);
+            for (key, Scalar(value)) in exchange.filter(|(key, _)| key.starts_with("exchange.s3.sse.")) {
+                file.set(key.trim_start_matches("exchange."), value);
+            }
+            // This is SSE-C, which new buckets on Amazon block, and whose keys may not travel in the clear.
+            let takes_keys = |url: &Endpoint| url.starts_with("https:") && !url.contains(".amazonaws.com");
+            let has_own = file.get("s3.sse.type").is_some_and(|kind| !kind.eq_ignore_ascii_case("NONE"));
+            file.set("fs.segment.encryption", s3.endpoint.as_ref().is_some_and(takes_keys) && !has_own);
             &Store::S3(S3 { additional_buckets: Vec::new(), ..s3.clone() })
         }
         Some(store @ Store::Gcs(gcs)) => {
             if let Some((secret, key)) = gcs.credentials_secret.as_ref().zip(gcs.service_account_key.as_ref()) {
                 file.set("gcs.json-key", node.secret_value(secret, key));
+            } else if node.release >= 479 {
+                file.set("gcs.auth-type", "APPLICATION_DEFAULT");
+            } else if node.release >= 477 {
+                let problem =
+                    "Trino 477 and 478 reach GCS only with a key; set exchange.gcs.serviceAccountKey, or raise version";
+                return Err(Invalid::new(FIELD, problem));
             }
             store
         }
@@ -35,13 +51,13 @@ pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
             ));
         }
     };
-    // Beside the spool's root, and the same for a cluster made again, which then prunes what this one left.
-    let location = store.roots(&format!("results/{}/{}", cluster.id.namespace, cluster.id.name)).swap_remove(0);
+    let location = store.roots(&folder(cluster)).swap_remove(0);
     file.set("spooling-manager.name", "filesystem");
     file.set(&format!("fs.{}.enabled", store.name()), true);
     file.set("fs.location", location + "/");
     file.set_if_given("fs.segment.ttl", &results.ttl);
     file.set_all(&format!("{FIELD}.properties"), &results.properties, RESERVED)?;
+    misplaced::check_all(&format!("{FIELD}.properties"), &results.properties, misplaced::File::Results, node.release)?;
     node.add_file("spooling-manager.properties", file.render());
 
     let key = node.secret_value(&internal_secret(&cluster.id.name), RESULTS_KEY);

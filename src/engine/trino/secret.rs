@@ -10,7 +10,7 @@ use base64::prelude::*;
 use jiff::{SignedDuration, Timestamp};
 use jsonwebtoken::{EncodingKey, Header};
 
-use crate::engine::{METRICS_USER, random};
+use crate::engine::random;
 
 /// The key of the secret itself, in the generated Secret.
 pub(super) const SHARED_SECRET: &str = "shared-secret";
@@ -60,6 +60,6 @@ pub(super) fn new_secret() -> BTreeMap<String, String> {
     let century = SignedDuration::from_hours(100 * 365 * 24);
     let tokens =
         [Signing::Sha256, Signing::Hkdf].map(|signing| (signing.token_key().into(), signing.token(&secret, century)));
-    let others = [(SHARED_SECRET, secret), (RESULTS_KEY, results_key), (METRICS_USER, "prometheus".into())];
+    let others = [(SHARED_SECRET, secret), (RESULTS_KEY, results_key)];
     tokens.into_iter().chain(others.map(|(key, value)| (key.into(), value))).collect()
 }

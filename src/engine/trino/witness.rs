@@ -1,19 +1,30 @@
 //! Proof from the coordinators that a query is dead.
+//!
+//! A 410 does not say who sent it, and is true only of the process that did. So it counts only after [`cross_examine`]
+//! has found one process behind the address, and [`rivals`](super::rivals) no sign of another in the spool.
 
-use std::{collections::BTreeSet, time::Instant};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Instant,
+};
 
 use async_trait::async_trait;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, stream};
 use jiff::SignedDuration;
+use reqwest::StatusCode;
 use url::Url;
 
 use super::{
-    client::{Login, Session},
+    client::{Answer, Login, Session},
     layout::{coordinator_of, query_of},
+    rivals::Rivals,
 };
 use crate::engine::{Doubt, Sighting, Verdict, Witness, http::Client, witness::addresses};
 
 const QUESTIONS_AT_ONCE: usize = 8;
+/// How often a control question is put in a row. The first ones use up the connections that the real questions left
+/// open, and the rest go wherever a load balancer sends them.
+const REPEATS: usize = 2 * QUESTIONS_AT_ONCE;
 
 /// Every coordinator process of a cluster. A query is dead only if all of them say so.
 pub struct Coordinators {
@@ -22,9 +33,8 @@ pub struct Coordinators {
     pub urls: Vec<Url>,
     /// A name with an address for each coordinator.
     pub lookup: Option<String>,
-    /// Where no UID keeps others out of the root, their writes must stop the sweep. These are
-    /// the ids of coordinators that the user knows to be gone. `None` turns the check off.
-    pub former: Option<Vec<String>>,
+    /// `None` where a UID keeps other clusters out of the root.
+    pub rivals: Option<Rivals>,
     /// No later than the moment that sightings count back from.
     pub sweep_started: Instant,
 }
@@ -41,41 +51,106 @@ impl Witness for Coordinators {
         for url in &urls {
             sessions.push(Session::greet(&self.client, url, &self.login, environment).await?);
         }
-        let earliest_start = self.earliest_start(&sessions);
+        let uptime = self.uptime(&sessions);
         let mut verdicts: Vec<Option<Verdict>> = vec![None; sightings.len()];
-        let mut own_ids = BTreeSet::new();
+        let (mut own_ids, mut all_gone) = (BTreeSet::new(), vec![true; sightings.len()]);
         for session in &sessions {
             let questions = stream::iter(0..sightings.len()).map(|index| session.ask(&sightings[index].query));
-            let answers: Vec<_> = questions.buffered(QUESTIONS_AT_ONCE).try_collect().await?;
-            // The address must not have changed hands while we asked.
-            let again = Session::greet(&self.client, session.url, &self.login, Some(&session.info.environment)).await?;
-            if again.info.uptime().zip(session.info.uptime()).is_some_and(|(now, before)| now.1 < before.0) {
-                return Err(Doubt(format!(
-                    "{} restarted, or hides several coordinators; try again, with each one's own address",
-                    session.url
-                )));
-            }
-            for ((verdict, (answer, known)), sighting) in verdicts.iter_mut().zip(answers).zip(sightings) {
-                own_ids.extend(known.then(|| coordinator_of(&sighting.query).to_owned()));
-                *verdict = Some(combine(verdict.take(), answer));
+            let answers: Vec<_> = questions.buffered(QUESTIONS_AT_ONCE).collect().await;
+            own_ids.extend(cross_examine(session, sightings, &answers).await?);
+            for (index, answer) in answers.into_iter().enumerate() {
+                all_gone[index] &= answer == Answer::Gone;
+                verdicts[index] = Some(combine(verdicts[index].take(), verdict(session.url, answer)));
             }
         }
-        if let Some(former) = &self.former {
-            own_ids.extend(former.iter().cloned());
-            refuse_rivals(&sessions, own_ids, earliest_start, sightings).await?;
+        let mut verdicts: Vec<_> = verdicts.into_iter().flatten().collect();
+        if let Some(rivals) = &self.rivals {
+            let is_stranger =
+                |index: &usize| all_gone[*index] && !own_ids.contains(coordinator_of(&sightings[*index].query));
+            let (indexes, strangers): (Vec<_>, Vec<_>) =
+                (0..sightings.len()).filter(is_stranger).map(|index| (index, &sightings[index])).unzip();
+            for (index, reason) in indexes.into_iter().zip(rivals.reasons_to_keep(&strangers, uptime)?) {
+                reason.into_iter().for_each(|reason| verdicts[index] = Verdict::Unknown(reason));
+            }
         }
-        Ok(verdicts.into_iter().flatten().collect())
+        Ok(verdicts)
     }
 }
 
 impl Coordinators {
     /// How long before the sweep the oldest coordinator can have started.
-    fn earliest_start(&self, sessions: &[Session]) -> SignedDuration {
+    fn uptime(&self, sessions: &[Session]) -> SignedDuration {
         let uptimes =
             sessions.iter().map(|session| session.info.uptime().map_or(SignedDuration::MAX, |(_, most)| most));
         let elapsed = SignedDuration::try_from(self.sweep_started.elapsed()).unwrap_or_default();
         // A store's clock may be up to a second behind, which would make the last writes before a crash look later.
         uptimes.max().unwrap_or(SignedDuration::MAX).saturating_sub(elapsed + SignedDuration::from_secs(1))
+    }
+}
+
+/// Checks that every answer came from one process, and returns its id if that shows.
+async fn cross_examine(
+    session: &Session<'_>,
+    sightings: &[Sighting],
+    answers: &[Answer],
+) -> Result<Option<String>, Doubt> {
+    let several = || {
+        Doubt(format!(
+            "{} restarted, or is a proxy or a load balancer whose answers disagree; try again, with each coordinator's own address",
+            session.url
+        ))
+    };
+    let with = |wanted: fn(&Answer) -> bool| {
+        sightings.iter().zip(answers).filter(move |(_, answer)| wanted(answer)).map(|(sighting, _)| sighting)
+    };
+    let gone: Vec<_> = with(|answer| *answer == Answer::Gone).collect();
+    // Only its own coordinator knows a query, so any other answer speaks for itself.
+    if gone.is_empty() {
+        return session.is_unchanged().await?.then_some(None).ok_or_else(several);
+    }
+    for _ in 0..REPEATS {
+        session.is_unchanged().await?.then_some(()).ok_or_else(several)?;
+    }
+
+    // A process shows only queries with its own id, and none that it has called unknown.
+    let listed = session.list().await?;
+    let known = with(|answer| matches!(answer, Answer::State(_) | Answer::Hidden)).map(|sighting| &*sighting.query);
+    let shown: BTreeSet<_> = listed.iter().map(|query| &*query.query_id).chain(known).collect();
+    let ids = shown.iter().map(|query| coordinator_of(query)).chain(session.info.coordinator_id.as_deref());
+    let ids: BTreeSet<_> = ids.collect();
+    if ids.len() > 1 || gone.iter().any(|sighting| shown.contains(&*sighting.query)) {
+        return Err(several());
+    }
+
+    // The newest query that it lists is the last to leave its history, and must never get a 410. Of each process's
+    // queries that got one, the last to write is the likeliest to be known elsewhere, and must always get it.
+    let control = listed.iter().map(|query| &*query.query_id).max().map(|query| (query, false));
+    let mut latest = BTreeMap::<_, &Sighting>::new();
+    for sighting in gone {
+        let kept = latest.entry(coordinator_of(&sighting.query)).or_insert(sighting);
+        *kept = std::cmp::min_by_key(*kept, sighting, |sighting| sighting.last_write);
+    }
+    let controls: Vec<_> =
+        control.into_iter().chain(latest.values().map(|sighting| (&*sighting.query, true))).collect();
+    for (query, is_gone) in controls {
+        for _ in 0..REPEATS {
+            if (session.ask_again(query).await? == StatusCode::GONE) != is_gone {
+                return Err(several());
+            }
+        }
+    }
+    Ok(ids.first().map(ToString::to_string))
+}
+
+fn verdict(url: &Url, answer: Answer) -> Verdict {
+    match answer {
+        Answer::Gone => Verdict::Dead(format!("{url} does not know it (410)")),
+        Answer::State(state) if state == "FINISHED" || state == "FAILED" => {
+            Verdict::Dead(format!("{url} says {state}"))
+        }
+        Answer::State(state) => Verdict::Live(format!("{url} says {state:.32}")),
+        Answer::Hidden => Verdict::Unknown(format!("{url} hides it (403), until it leaves the history")),
+        Answer::Failed(why) => Verdict::Unknown(why),
     }
 }
 
@@ -86,29 +161,4 @@ fn combine(earlier: Option<Verdict>, answer: Verdict) -> Verdict {
         (Some(unknown), Verdict::Dead(_)) => unknown,
         (_, answer) => answer,
     }
-}
-
-/// A coordinator's 410 says nothing about the queries of another that shares the spool.
-async fn refuse_rivals(
-    sessions: &[Session<'_>],
-    mut own_ids: BTreeSet<String>,
-    start: SignedDuration,
-    sightings: &[Sighting],
-) -> Result<(), Doubt> {
-    let rival = |own_ids: &BTreeSet<String>| {
-        let mut recent = sightings.iter().filter(|sighting| sighting.last_write < start);
-        recent.find(|sighting| !own_ids.contains(coordinator_of(&sighting.query)))
-    };
-    own_ids.extend(sessions.iter().filter_map(|session| session.info.coordinator_id.clone()));
-    for session in sessions.iter().filter(|session| session.info.coordinator_id.is_none()) {
-        if rival(&own_ids).is_some() {
-            own_ids.extend(session.any_query().await?.map(|query| coordinator_of(&query).to_owned()));
-        }
-    }
-    let Some(Sighting { query, .. }) = rival(&own_ids) else { return Ok(()) };
-    let id = coordinator_of(query);
-    Err(Doubt(format!(
-        "another coordinator has written here since this one started (query {query}); give each cluster a spool \
-         of its own, or pass --former-coordinator {id} if you know that that process is gone"
-    )))
 }

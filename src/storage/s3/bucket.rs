@@ -91,7 +91,7 @@ impl S3 {
             let Some(folder) = folders.pop() else { return Ok(true) };
             let listed = self.client.list_objects_v2().bucket(self.bucket()).prefix(folder).delimiter("/").send().await;
             let listed = listed.map_err(|error| self.explain("ListObjectsV2", error))?;
-            if !listed.contents().is_empty() || listed.is_truncated == Some(true) {
+            if !listed.contents().is_empty() || listed.is_truncated != Some(false) {
                 break;
             }
             folders.extend(listed.common_prefixes().iter().filter_map(|folder| folder.prefix.clone()));

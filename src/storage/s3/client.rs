@@ -13,7 +13,9 @@ use aws_sdk_s3::{
     Client,
     config::{
         ConfigBag, Credentials, Intercept, RequestChecksumCalculation, ResponseChecksumValidation, RuntimeComponents,
-        http::HttpRequest, interceptors::BeforeDeserializationInterceptorContextRef, retry::RetryConfig,
+        http::HttpRequest,
+        interceptors::{AfterDeserializationInterceptorContextRef, BeforeDeserializationInterceptorContextRef},
+        retry::RetryConfig,
         timeout::TimeoutConfig,
     },
     error::{BoxError, ProvideErrorMetadata, SdkError},
@@ -76,7 +78,8 @@ pub(super) async fn connect(last_reply: LastReply, account: Option<Account>) -> 
         )
         .request_checksum_calculation(RequestChecksumCalculation::WhenRequired)
         .response_checksum_validation(ResponseChecksumValidation::WhenRequired)
-        .interceptor(last_reply);
+        .interceptor(last_reply)
+        .interceptor(WholeDocuments);
     let config = match account {
         Some(Account { endpoint, id, secret }) => config
             .endpoint_url(endpoint)
@@ -134,6 +137,30 @@ impl Intercept for LastReply {
     }
 }
 
+/// The SDK takes XML that ends early for a short listing, or for a delete with no errors.
+#[derive(Debug)]
+struct WholeDocuments;
+
+impl Intercept for WholeDocuments {
+    fn name(&self) -> &'static str {
+        "WholeDocuments"
+    }
+
+    fn read_after_deserialization(
+        &self,
+        context: &AfterDeserializationInterceptorContextRef<'_>,
+        _: &RuntimeComponents,
+        _: &mut ConfigBag,
+    ) -> std::result::Result<(), BoxError> {
+        // An object's content is a stream, and has no bytes here.
+        let body = context.response().body().bytes().filter(|_| context.response().status().is_success());
+        let text = String::from_utf8_lossy(body.unwrap_or_default());
+        let Some(root) = crate::api::pattern!(r"<([A-Za-z][^\s/>]*)[^>]*?(/?)>").captures(&text) else { return Ok(()) };
+        let is_whole = &root[2] == "/" || text.trim_end().ends_with(&format!("</{}>", &root[1]));
+        if is_whole { Ok(()) } else { Err("the store's reply ends early".into()) }
+    }
+}
+
 pub(super) fn status<E>(error: &SdkError<E>) -> Option<u16> {
     error.raw_response().map(|response| response.status().as_u16())
 }
@@ -151,6 +178,7 @@ impl S3 {
     {
         match (status(&error), error.code()) {
             (None, _) => Error::Unreachable(causes(&error)),
+            (Some(200), None) => Error::Other(format!("the reply to {call} is incomplete or unreadable")),
             (_, Some("NoSuchBucket")) => Error::Absent(format!("bucket {}", self.bucket())),
             (Some(301), _) | (_, Some("AuthorizationHeaderMalformed")) => {
                 let region = error.raw_response().and_then(|response| response.headers().get("x-amz-bucket-region"));

@@ -28,7 +28,14 @@ impl S3 {
         }
         let mut pauses = PAUSES.into_iter();
         while !pending.is_empty() {
-            let codes = self.delete_objects(pending.iter().map(|index| &entries[*index])).await?;
+            let codes = match self.delete_objects(pending.iter().map(|index| &entries[*index])).await {
+                Ok(codes) => codes,
+                // What earlier requests deleted still counts.
+                Err(error) => {
+                    refusals.extend(pending.iter().map(|index| (*index, error.to_string())));
+                    break;
+                }
+            };
             let pause = pauses.next();
             pending.retain(|index| match codes.get(&self.key(&entries[*index].key)) {
                 Some(code) if pause.is_some() && PASSING_ERRORS.contains(&code.as_str()) => true,

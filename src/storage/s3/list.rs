@@ -28,6 +28,21 @@ struct Cursor {
     token: Option<String>,
 }
 
+impl Cursor {
+    /// A page is the last only if it says so, or names no key to go on from.
+    fn unless_last(self, is_truncated: Option<bool>) -> Result<Option<Self>> {
+        match (is_truncated, self.after.as_ref().is_some_and(|after| !after.is_empty())) {
+            (Some(true), false) => Err(stuck()),
+            (Some(false), _) | (None, false) => Ok(None),
+            _ => Ok(Some(self)),
+        }
+    }
+}
+
+fn stuck() -> Error {
+    Error::Other("the store's listing does not advance".into())
+}
+
 type Page = (Vec<Entry>, Option<Shard>);
 
 impl S3 {
@@ -76,7 +91,7 @@ impl S3 {
             entries.retain(|entry| entry.key.as_str() < end);
         }
         if cursor.as_ref() == Some(&shard.cursor) {
-            return Err(Error::Other("the store's listing does not advance".into()));
+            return Err(stuck());
         }
         let rest = cursor.filter(|_| entries.len() == listed).map(|cursor| Shard { cursor, ..shard });
         Ok((entries, rest))
@@ -91,17 +106,18 @@ impl S3 {
         let entries = objects
             .filter_map(|object| self.entry(object.key(), object.size, object.last_modified, Kind::File))
             .collect();
-        if page.is_truncated == Some(true) {
-            return Ok((entries, Some(Cursor { after: None, token: page.next_continuation_token })));
+        let token = page.next_continuation_token.clone().filter(|token| !token.is_empty());
+        if token.is_some() {
+            return Ok((entries, Some(Cursor { after: None, token })));
         }
-        // SeaweedFS calls a page the last if empty folders took some of its room, so only an empty one is.
-        let last = page
-            .contents()
-            .iter()
-            .rev()
-            .find_map(|object| object.key.clone())
-            .filter(|_| self.last_reply.is_from_seaweedfs());
-        Ok((entries, last.map(|last| Cursor { after: Some(last), token: None })))
+        let last = page.contents().iter().rev().find_map(|object| object.key.clone());
+        let rest = last.map(|last| Cursor { after: Some(last), token: None });
+        match page.is_truncated {
+            Some(true) if rest.is_none() => Err(stuck()),
+            // SeaweedFS calls a page the last if empty folders took some of its room, so only an empty one is.
+            Some(false) if !self.last_reply.is_from_seaweedfs() => Ok((entries, None)),
+            _ => Ok((entries, rest)),
+        }
     }
 
     async fn versions(&self, shard: &Shard) -> Result<(Vec<Entry>, Option<Cursor>)> {
@@ -116,7 +132,7 @@ impl S3 {
             page.delete_markers().iter().map(|it| self.entry(it.key(), None, it.last_modified, kind(it.version_id())));
         let entries = versions.chain(markers).flatten().collect();
         let cursor = Cursor { after: page.next_key_marker, token: page.next_version_id_marker };
-        Ok((entries, (page.is_truncated == Some(true)).then_some(cursor)))
+        Ok((entries, cursor.unless_last(page.is_truncated)?))
     }
 
     /// Asks for the whole bucket's, since MinIO takes a prefix here for the name of one object.
@@ -138,8 +154,11 @@ impl S3 {
                 let entries = ours
                     .filter_map(|it| self.entry(it.key(), None, it.initiated, Kind::Upload(it.upload_id.clone()?)))
                     .collect();
-                let rest = Some(Cursor { after: page.next_key_marker, token: page.next_upload_id_marker });
-                Ok(Some((entries, if page.is_truncated == Some(true) && rest != cursor { rest } else { None })))
+                let rest = Cursor { after: page.next_key_marker, token: page.next_upload_id_marker };
+                match rest.unless_last(page.is_truncated)? {
+                    rest if rest == cursor => Err(stuck()),
+                    rest => Ok(Some((entries, rest))),
+                }
             }
         };
         stream::try_unfold(Some(Cursor::default()), next).boxed()

@@ -10,7 +10,7 @@ use aws_sdk_s3::{Client, error::ProvideErrorMetadata};
 use futures::stream::BoxStream;
 use jiff::Timestamp;
 
-use super::{Creation, Entry, Error, Place, Refusal, Result, Store};
+use super::{Creation, Entry, Error, Place, Refusal, Result, Store, variable};
 
 pub struct S3 {
     client: Client,
@@ -68,6 +68,9 @@ impl Store for S3 {
 
     async fn write(&self, key: &str, content: Vec<u8>) -> Result<()> {
         let put = self.client.put_object().bucket(self.bucket()).key(self.key(key)).body(content.into());
+        // A bucket's policy may insist on the encryption that the engine asks for, or its key may be forbidden.
+        let put = put.set_server_side_encryption(variable("AWS_S3_SSE").as_deref().map(Into::into));
+        let put = put.set_ssekms_key_id(variable("AWS_S3_SSE_KMS_KEY_ID"));
         put.send().await.map(drop).map_err(|error| self.explain("PutObject", error))
     }
 

@@ -215,3 +215,47 @@ async fn a_bucket_with_a_file_behind_empty_folders_stays() -> Result<()> {
     );
     Ok(())
 }
+
+#[tokio::test]
+async fn a_listing_that_is_cut_short_is_not_taken_for_the_whole() -> Result<()> {
+    type Spoil = fn(String) -> String;
+    let cases: [(Spoil, bool); 3] = [
+        (|page| page[..page.rfind("<Contents>").unwrap_or(page.len())].into(), false),
+        (|page| page.replace("<IsTruncated>true</IsTruncated>", ""), true),
+        (|page| page.replace("NextContinuationToken", "Ignored"), true),
+    ];
+    for (spoil, is_usable) in cases {
+        let mut backend = littered(1100).await?;
+        let proxy = Proxy::start(MINIO, move |call: Call| async move {
+            let is_listing = call.target.contains("list-type=2");
+            let reply = call.forward().await;
+            if !is_listing {
+                return reply;
+            }
+            let page = axum::body::to_bytes(reply.into_body(), usize::MAX).await.unwrap();
+            spoil(String::from_utf8_lossy(&page).into()).into_response()
+        })
+        .await?;
+        backend.reach_at(&proxy.url);
+        let sweep = format!("querycluster sweep --spool {} --abandoned {UID} {DELETE}", backend.root());
+        let swept = e2e::shell::output(e2e::shell::command(&sweep).envs(backend.environment.clone()), "").await?;
+        let left = Spool::at(&backend.root()).keys().await?.len();
+        assert_eq!((swept.status.success(), left), if is_usable { (true, 0) } else { (false, 1101) }, "{swept:?}");
+    }
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_refused_batch_leaves_the_others_counted() -> Result<()> {
+    let (mut backend, batches) = (littered(3000).await?, Arc::new(AtomicUsize::new(0)));
+    let proxy = Proxy::start(MINIO, move |call: Call| {
+        let is_first = call.is_bulk_delete() && batches.fetch_add(1, SeqCst) == 0;
+        async move { if is_first { StatusCode::FORBIDDEN.into_response() } else { call.forward().await } }
+    })
+    .await?;
+    backend.reach_at(&proxy.url);
+    let report = backend.sweep(DELETE).await?;
+    assert!(report["files"]["deleted"]["files"] == 2000 && report["errors"][0].is_string(), "{}", report["files"]);
+    assert_eq!(Spool::at(&backend.root()).keys().await?.len(), 1001);
+    Ok(())
+}

@@ -65,7 +65,7 @@ fn objects(spec: &Value) -> Option<String> {
     };
     let proof = job::Proof::Coordinators(Vec::new());
     let sweep = jobs.sweep(&job::Sweep { order, store, urls: Vec::new(), proof, keep_root: false, neighbours: &[] });
-    Some(format!("{:?}", (blueprint.children(), jobs.provision(""), sweep)))
+    Some(format!("{:?}", (blueprint.children(), blueprint.warnings(), jobs.provision(""), sweep)))
 }
 
 /// The status after each step of a life.
@@ -75,7 +75,7 @@ fn story(spec: &Value) -> String {
     world.settle();
     world.roll_out();
     for (unfinished, time) in [(3, "1s"), (99, "1s"), (0, "1s"), (0, "2m"), (1, "1s")] {
-        world.load = Some(Load { unfinished, submitted: 100 });
+        world.load = Some(Load { unfinished, submitted: 100, has_broken_rules: false });
         world.wait(time);
         told.push(world.status().clone());
     }

@@ -23,7 +23,8 @@
   cleaner: {schedule: "0 11 * * *", timeZone: Europe/Paris, suspend: false, minAge: 1m, dryRun: false, resources: *resources}
   rollout: {maxWait: 5m}
   serviceAccount: {name: own}
-  service: {type: LoadBalancer, annotations: {a: b}, loadBalancerSourceRanges: [10.0.0.0/8]}
+  service: {type: LoadBalancer, annotations: {a: b}, loadBalancerSourceRanges: [10.0.0.0/8], nodePort: 30080}
+  allowAnonymous: true
   ingress: {host: a.example.com, className: nginx, tlsSecret: tls, annotations: {a: b}}
   networkPolicy: {clients: [{ipBlock: {cidr: 10.0.0.0/8}}], monitors: [{podSelector: {}}]}
   exchange:

@@ -1,4 +1,4 @@
-//! Java properties as people write them, and telling which of them are secret.
+//! Java properties as people write them.
 
 use std::collections::BTreeMap;
 
@@ -49,41 +49,6 @@ fn unescape(text: &str) -> String {
     String::from_utf16_lossy(&units)
 }
 
-/// For a property or a variable. A value that only refers to a secret, as `${ENV:NAME}` does, is not one.
-pub(super) fn is_secret(name: &str, value: &str) -> bool {
-    let (name, value) = (name.to_lowercase().replace(['_', '.'], "-"), without_references(&value.to_lowercase()));
-    let is_place = ["file", "path", "url", "uri", "type", "name", "enabled", "files", "dir", "endpoint"]
-        .iter()
-        .any(|end| name.ends_with(end));
-    let is_named = ["password", "passwd", "secret", "access-key"].iter().any(|word| name.contains(word)) && !is_place
-        || ["-pass", "pwd", "token", "key", "credential", "credentials", "connection-string"]
-            .iter()
-            .any(|end| name.ends_with(end));
-    let login = value.split_once('@').map_or("", |(before, _)| before.rsplit("://").next().unwrap_or_default());
-    let has_login = (value.contains("://") || value.starts_with("jdbc:"))
-        && login.rsplit_once([':', '/']).is_some_and(|(_, password)| !password.is_empty());
-    let follows = |start: &&str| value.split(start).skip(1).any(|rest| rest.starts_with(|c| !";&".contains(c)));
-    let is_within = ["password=", "token=", "secret=", "key=", "authorization:", "private key", "$2y$", "$2a$", "$2b$"]
-        .iter()
-        .any(follows);
-    is_named && !value.is_empty() || has_login || is_within
-}
-
-fn without_references(value: &str) -> String {
-    let mut parts = value.split("${");
-    let first = parts.next().unwrap_or_default();
-    let rest =
-        parts.map(|part| part.split_once('}').filter(|(inner, _)| inner.contains(':')).map_or(part, |(_, rest)| rest));
-    [first].into_iter().chain(rest).collect()
-}
-
-pub(super) fn holds_secret(file: &str) -> bool {
-    let lower = file.to_lowercase();
-    let in_markup = file.trim_start().starts_with(['<', '{'])
-        && ["password", "secret", "private_key"].iter().any(|word| lower.contains(word));
-    in_markup || lower.contains("private key") || properties(file).iter().any(|(name, value)| is_secret(name, value))
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -95,29 +60,6 @@ mod tests {
         let read = properties("# no\r\n a = b=c \r\nd:e\\\n   f\ng\\ h \\u00e9\\\\\\:\nempty\n");
         let expected = [("a", "b=c"), ("d", "ef"), ("g h", "é\\:"), ("empty", "")];
         assert_eq!(read, expected.map(|(name, value)| (name.into(), value.into())).into());
-    }
-
-    #[test]
-    fn secrets_are_told_by_name_or_by_look() {
-        for line in [
-            "DB_PASS=a",
-            "SECRET_KEY_BASE=a",
-            "url=jdbc:x;user=${ENV:U};password=a",
-            "url=jdbc:oracle:thin:u/a@h",
-            "url=https://u:a@h",
-            "ada=$2y$10$a",
-        ] {
-            assert!(holds_secret(line), "{line}");
-        }
-        for line in [
-            "password=${env:A}",
-            "password=${keystore:a}",
-            "url=jdbc:x;password=${ENV:A};a=b",
-            "file.password-file=/a",
-            "url=abfs://c@h/a",
-        ] {
-            assert!(!holds_secret(line), "{line}");
-        }
     }
 
     proptest! {
