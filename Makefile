@@ -7,6 +7,7 @@ ARCHIVE ?= dist/querycluster-image.tar
 # The release of Trino in the lab.
 TRINO ?= 434
 NEWEST := 483
+RELEASED := b48a522
 # What with-lab is to provide.
 NEEDS ?= $(if $(filter druid,$(ENGINE)),,trino-$(TRINO)) $(if $(filter druid recovery,$(or $(ENGINE),$(BENCH))),druid)
 
@@ -54,6 +55,13 @@ image: ## Builds the static binary and the image archive, in dist/.
 
 dist: image ## Adds the chart's package, install.yaml, the kubectl plugin and the JSON Schema.
 	packaging/dist.sh $(IMAGE) dist
+
+# The last release, built from this repository's history, for the test of an upgrade.
+dist/released:
+	rm -rf $(TARGET)/released && mkdir -p $(TARGET)/released
+	git archive $(RELEASED) | tar -x -C $(TARGET)/released
+	$(MAKE) -C $(TARGET)/released dist PROFILE=$(PROFILE) CARGO_TARGET_DIR=$(TARGET) IMAGE=localhost/querycluster:released
+	mkdir -p dist && mv $(TARGET)/released/dist $@
 
 can-run-lab:
 	@[ "$$(uname -s) $$(id -u)" = "Linux 0" ] || { echo "The lab needs root on Linux. make unit does not." >&2; exit 1; }

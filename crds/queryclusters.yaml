@@ -56,6 +56,11 @@ spec:
           spec:
             description: What the cluster should be.
             properties:
+              allowAnonymous:
+                description: >-
+                  Accepts that anyone who reaches the cluster can use it. Without this or a
+                  login, no ingress, LoadBalancer or NodePort is made.
+                type: boolean
               assignedUserIds:
                 description: >-
                   Sets no user or group id on any pod, for a platform that assigns them, as
@@ -1069,7 +1074,7 @@ spec:
                 - message: set exactly one of s3, gcs, azure, hadoop and volume
                   rule: "[has(self.s3), has(self.gcs), has(self.azure), has(self.hadoop), has(self.volume)].exists_one(given, given)"
               image:
-                description: "An image with the layout of the engine's official one. Default: trinodb/trino:VERSION or apache/druid:VERSION."
+                description: "An image with the layout of the engine's official one. Default: docker.io/trinodb/trino:VERSION or docker.io/apache/druid:VERSION."
                 maxLength: 512
                 type: string
                 x-kubernetes-validations:
@@ -1142,12 +1147,10 @@ spec:
                     - name
                     type: object
                   host:
-                    description: The name that clients use.
-                    maxLength: 253
+                    description: The name that clients use, or a wildcard such as *.example.com.
+                    maxLength: 1024
+                    minLength: 1
                     type: string
-                    x-kubernetes-validations:
-                    - message: "must name an object in this namespace: lower-case letters, digits, dashes and dots"
-                      rule: self.matches('^([a-z0-9]([-a-z0-9.]*[a-z0-9])?)$')
                   tlsSecret:
                     description: A kubernetes.io/tls Secret with which the Ingress ends TLS.
                     maxLength: 253
@@ -1275,12 +1278,18 @@ spec:
                 description: How changes that restart the coordinator are made.
                 properties:
                   maxWait:
-                    description: "How long a restart of the coordinator waits for running queries. Default: 1h."
+                    description: "How long a change waits for running queries, or for room to prove it in. Default: 1h."
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
                     - message: give a number and a unit, such as 90s, 5m or 1h30m; a day is 24h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
+                  strategy:
+                    description: "SideBySide starts new pods beside the old ones, to prove a change before it replaces anything. InPlace needs no spare room. Default: SideBySide."
+                    enum:
+                    - SideBySide
+                    - InPlace
+                    type: string
                 type: object
               service:
                 description: The Service for clients.
@@ -1299,6 +1308,12 @@ spec:
                       type: string
                     maxItems: 100
                     type: array
+                  nodePort:
+                    description: "The port that every node opens for HTTP, under NodePort or LoadBalancer. Default: a free one."
+                    format: int32
+                    maximum: 65535.0
+                    minimum: 1.0
+                    type: integer
                   type:
                     description: "ClusterIP, NodePort or LoadBalancer. Default: ClusterIP."
                     enum:
@@ -1318,6 +1333,8 @@ spec:
                     loadBalancerSourceRanges limits only a load balancer; set type to LoadBalancer,
                     or use networkPolicy
                   rule: "!has(self.loadBalancerSourceRanges) || (has(self.type) && self.type in ['LoadBalancer', 'LOADBALANCER', 'loadbalancer'])"
+                - message: nodePort needs the type NodePort or LoadBalancer
+                  rule: "!has(self.nodePort) || (has(self.type) && !(self.type in ['ClusterIP', 'CLUSTERIP', 'clusterip']))"
               serviceAccount:
                 description: "The identity of the engine's pods and of the Jobs. Default: the namespace's."
                 properties:
@@ -2345,7 +2362,9 @@ spec:
                     type: object
                 type: object
               conditions:
-                description: Ready, Reconciling, Stalled, StorageReady and SpoolClean.
+                description: >-
+                  Ready, Reconciling, Stalled, Available, AccessReady, StorageReady and
+                  SpoolClean.
                 items:
                   properties:
                     lastTransitionTime:
@@ -2400,6 +2419,11 @@ spec:
                   one.
                 format: int64
                 type: integer
+              operatorImage:
+                description: >-
+                  The image of the operator that last planned the revisions, to tell an upgrade
+                  by.
+                type: string
               queries:
                 description: >-
                   Queries that run or wait, as of the last minute. Absent if the coordinator does
@@ -2410,8 +2434,42 @@ spec:
                 description: The pods of the default pool of workers, for the scale subresource.
                 format: int32
                 type: integer
+              revisions:
+                description: >-
+                  The revision that runs, the one that it replaced while pods of that are left,
+                  and the one that the spec asks for.
+                items:
+                  properties:
+                    name:
+                      description: A fingerprint of the pod templates of all pools.
+                      type: string
+                    phase:
+                      description: Pending, Starting, Serving, Draining or Failed.
+                      enum:
+                      - Pending
+                      - Starting
+                      - Serving
+                      - Draining
+                      - Failed
+                      type: string
+                    proved:
+                      description: "Whether it has been let in: its canaries started, or there was no room for them, or it has served."
+                      type: boolean
+                    upgrade:
+                      description: >-
+                        Queued or UnderWay, if an upgrade of the operator brought it. Only a few of
+                        those roll at a time.
+                      enum:
+                      - Queued
+                      - UnderWay
+                      type: string
+                  required:
+                  - name
+                  - phase
+                  type: object
+                type: array
               rollout:
-                description: A change that waits for running queries.
+                description: A change that waits for running queries, or for room.
                 properties:
                   since:
                     description: When the wait began.

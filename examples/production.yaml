@@ -1,4 +1,4 @@
-# Trino with TLS, two ways to log in, access rules, queues, and the usual surroundings.
+# Trino with TLS, two ways to log in, access rules, queues, and what usually goes with them.
 apiVersion: querycluster.dev/v1alpha1
 kind: QueryCluster
 metadata:

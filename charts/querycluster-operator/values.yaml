@@ -18,6 +18,8 @@ watchNamespaces: []
 
 # How many provisioning Jobs may run at once, and how many sweeps.
 maxJobs: 20
+# How many clusters may roll at once when an upgrade of the operator changes their pods.
+maxUpgrades: 5
 # How many clusters may be reconciled at once.
 concurrency: 16
 # text or json.

@@ -41,6 +41,15 @@ pub fn without_engine(namespace: &Namespace, spec: Value) -> Result<Value> {
     Ok(manifest)
 }
 
+/// The condition, if it is about the current spec and has this reason.
+pub fn has_reason(cluster: &Value, kind: &str, reason: &str) -> Result<Value> {
+    let mut conditions = cluster["status"]["conditions"].as_array().into_iter().flatten();
+    let condition = conditions.find(|condition| condition["type"] == kind).context("there is no such condition")?;
+    let is_current = condition["observedGeneration"] == cluster["metadata"]["generation"];
+    ensure!(condition["reason"] == reason && is_current, "{condition}");
+    Ok(condition.clone())
+}
+
 pub struct Cluster {
     pub namespace: Namespace,
     pub name: String,
@@ -55,7 +64,7 @@ pub struct Pod {
     pub container: String,
     pub restarts: u64,
     pub ready: bool,
-    pub going: bool,
+    pub terminating: bool,
 }
 
 /// Even a scenario that fails leaves no engine running under the next.
@@ -104,17 +113,7 @@ impl Cluster {
 
     /// Waits for a condition about the current spec to have this reason, and returns it.
     pub async fn condition(&self, seconds: u64, kind: &str, reason: &str) -> Result<Value> {
-        let reached = async || {
-            let cluster = self.get().await?;
-            let mut conditions = cluster["status"]["conditions"].as_array().into_iter().flatten();
-            let condition =
-                conditions.find(|condition| condition["type"] == kind).context("there is no such condition")?;
-            ensure!(
-                condition["reason"] == reason && condition["observedGeneration"] == cluster["metadata"]["generation"],
-                "{condition}"
-            );
-            Ok(condition.clone())
-        };
+        let reached = async || has_reason(&self.get().await?, kind, reason);
         eventually(seconds, &format!("{kind} of {} to be {reason}", self.namespace.name), reached).await
     }
 
@@ -123,7 +122,7 @@ impl Cluster {
         let ready = async || {
             self.condition(0, "Ready", "Running").await?;
             let mut workers = self.pods("worker").await?;
-            workers.retain(|pod| !pod.going);
+            workers.retain(|pod| !pod.terminating);
             ensure!(self.pods("coordinator").await?.iter().chain(&workers).all(|pod| pod.ready), "a pod is not ready");
             if !workers.is_empty() {
                 let active =
@@ -145,14 +144,14 @@ impl Cluster {
                 container: text(&container["containerID"]).replace("containerd://", ""),
                 restarts: container["restartCount"].as_u64().unwrap_or(0),
                 ready: container["ready"] == true,
-                going: !pod["metadata"]["deletionTimestamp"].is_null(),
+                terminating: !pod["metadata"]["deletionTimestamp"].is_null(),
             }
         };
         Ok(self.namespace.list(&format!("pods?labelSelector={selector}")).await?.iter().map(pod).collect())
     }
 
     pub async fn coordinator(&self) -> Result<Pod> {
-        self.pods("coordinator").await?.into_iter().find(|pod| !pod.going).context("there is no coordinator")
+        self.pods("coordinator").await?.into_iter().find(|pod| !pod.terminating).context("there is no coordinator")
     }
 
     pub fn trino(&self) -> Trino {

@@ -61,6 +61,11 @@ impl Namespace {
     /// A fresh namespace, with MinIO's keys in the Secret `minio-keys`.
     pub async fn new(stem: &str) -> Result<Self> {
         install_operator().await?;
+        Self::create(stem).await
+    }
+
+    /// The same, under whichever operator is installed.
+    pub async fn create(stem: &str) -> Result<Self> {
         let namespace = Self::open(&format!("{stem}-{:04x}", rand::random::<u16>())).await?;
         namespace.apply(&restricted_namespace(&namespace.name)).await?;
         namespace
@@ -132,6 +137,29 @@ impl Namespace {
         let env = json!({"POSTGRES_USER": "owner", "POSTGRES_PASSWORD": PASSWORD, "PGDATA": "/data/postgres"});
         let address = self.serve("postgres", 5432, "postgres:17", 999, env, &["/data", "/var/run/postgresql"]).await?;
         Ok(format!("jdbc:postgresql://{address}/owner"))
+    }
+
+    /// Has an admission policy patch every object of this resource, as a mutating webhook would.
+    pub async fn mutate(&self, resource: &str, patch: &str) -> Result<()> {
+        let operations = if resource == "pods" { json!(["CREATE"]) } else { json!(["CREATE", "UPDATE"]) };
+        let policy = json!({
+            "reinvocationPolicy": "Never",
+            "matchConstraints": {
+                "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": self.name}},
+                "resourceRules": [{"apiGroups": ["*"], "apiVersions": ["v1"], "operations": operations, "resources": [resource]}],
+            },
+            "mutations": [{"patchType": "JSONPatch", "jsonPatch": {"expression": patch}}],
+        });
+        for (kind, spec) in
+            [("MutatingAdmissionPolicy", policy), ("MutatingAdmissionPolicyBinding", json!({"policyName": self.name}))]
+        {
+            let version = "admissionregistration.k8s.io/v1beta1";
+            self.apply(&json!({"apiVersion": version, "kind": kind, "metadata": {"name": self.name}, "spec": spec}))
+                .await?;
+        }
+        // The server reads its policies once a second.
+        crate::pause(2.0).await;
+        Ok(())
     }
 
     pub async fn secret_value(&self, name: &str, key: &str) -> Result<String> {

@@ -10,6 +10,7 @@ pub mod proxy;
 pub mod shell;
 pub mod spool;
 pub mod story;
+pub mod traffic;
 pub mod trino;
 pub mod warehouse;
 

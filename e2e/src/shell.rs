@@ -27,11 +27,12 @@ pub async fn output(command: &mut Command, input: &str) -> Result<Output> {
     Ok(tokio::join!(feed, child.wait_with_output()).1?)
 }
 
-/// Returns standard output, and fails with standard error.
+/// Returns standard output, or fails with all that the program wrote.
 pub async fn check(command: &mut Command, input: &str) -> Result<String> {
     let output = output(command, input).await?;
     let words: Vec<_> = command.as_std().get_args().collect();
-    ensure!(output.status.success(), "{words:?}: {}: {}", output.status, String::from_utf8_lossy(&output.stderr));
+    let said = [&*output.stderr, &output.stdout].concat();
+    ensure!(output.status.success(), "{words:?}: {}: {}", output.status, String::from_utf8_lossy(&said));
     Ok(String::from_utf8(output.stdout)?)
 }
 

@@ -34,13 +34,14 @@ tests:
               summary: Over a quarter of the operator's reconciles fail.
               description: Its log has the errors. Look for missing rights, a quota or an admission policy.
 
-  - name: an unready cluster alerts on time across a handover, and a stalled one alerts once
+  - name: a cluster that is down alerts on time across a handover, and one that serves while stalled alerts once
     interval: 1m
     input_series:
-      - {series: 'querycluster_cluster_ready{namespace="data", name="down", pod="a"}', values: 0+0x7 stale}
-      - {series: 'querycluster_cluster_ready{namespace="data", name="down", pod="b"}', values: _x8 0+0x20}
+      - {series: 'querycluster_cluster_available{namespace="data", name="down", pod="a"}', values: 0+0x7 stale}
+      - {series: 'querycluster_cluster_available{namespace="data", name="down", pod="b"}', values: _x8 0+0x20}
       - {series: 'querycluster_cluster_stalled{namespace="data", name="down"}', values: 0+0x30}
-      - {series: 'querycluster_cluster_ready{namespace="data", name="starting"}', values: 0+0x9 1+0x20}
+      - {series: 'querycluster_cluster_available{namespace="data", name="starting"}', values: 0+0x9 1+0x20}
+      - {series: 'querycluster_cluster_available{namespace="data", name="invalid"}', values: 1+0x30}
       - {series: 'querycluster_cluster_ready{namespace="data", name="invalid"}', values: 0+0x30}
       - {series: 'querycluster_cluster_stalled{namespace="data", name="invalid"}', values: 1+0x30}
     alert_rule_test:
@@ -50,7 +51,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, namespace: data, name: down}
             exp_annotations:
-              summary: data/down is not ready.
+              summary: data/down serves no queries.
               description: "Run: kubectl querycluster status -n data down"
       - alertname: QueryClusterStalled
         eval_time: 6m

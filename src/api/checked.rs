@@ -20,10 +20,12 @@ pub struct Cluster {
     /// The coordinator, the default workers, the groups, and then any other roles.
     pub pools: Vec<Pool>,
     pub store: Option<Store>,
-    pub lasting: Option<Lasting>,
+    pub deep_store: Option<DeepStore>,
     pub schedule: Schedule,
     /// The workers' heap that the coordinator is to plan for, if not the one that they have.
     pub assumed_worker_heap: Option<u64>,
+    /// Whether this is the copy that runs beside the cluster, out of its clients' reach, to prove a change.
+    pub is_canary: bool,
     pub job_resources: ResourceRequirements,
     /// `spec.podTemplate` alone, which is all that reaches the Jobs.
     pub pod_template: PodTemplateSpec,
@@ -55,18 +57,33 @@ impl Cluster {
         if let Some(Store::Hadoop(hadoop)) = &mut store {
             hadoop.qualify(default_file_system)?;
         }
-        spec.check_surroundings()?;
+        spec.check_access()?;
         Ok(Self {
             schedule: Schedule::check(&spec.cleaner)?,
             job_resources: Resources::resolve(&[("spec.cleaner".into(), &spec.cleaner.resources)], Sizes::JOB)?,
             pod_template: spec.pod_template.check("spec", spec.engine.name())?,
             assumed_worker_heap: None,
+            is_canary: false,
             pools: Pool::all(&spec)?,
-            lasting: spec.druid.as_ref().map(|druid| druid.deep_storage.check(&id.name)).transpose()?,
+            deep_store: spec.druid.as_ref().map(|druid| druid.deep_storage.check(&id.name)).transpose()?,
             id,
             store,
             spec,
         })
+    }
+
+    pub fn default_workers(&self) -> &Pool {
+        self.pools.iter().find(|pool| pool.is_default_workers()).expect("every cluster has them")
+    }
+
+    /// The name of the canaries' Service. The UID keeps it apart from a cluster that is named so.
+    pub fn canary_name(&self) -> String {
+        self.child_name(&format!("canary-{:.4}", self.id.uid))
+    }
+
+    /// The name of a pool's Deployment.
+    pub fn name_of(&self, pool: &Pool) -> String {
+        if self.is_canary { format!("{}-{}", self.canary_name(), pool.name) } else { self.child_name(&pool.name) }
     }
 
     /// What the Jobs of a deleted cluster need. Parts of the spec that are invalid are left out,
@@ -93,9 +110,9 @@ impl Cluster {
         self.pools.iter().filter(move |pool| pool.role == role)
     }
 
-    /// The spool's, and the lasting storage's.
+    /// The spool's, and deep storage's.
     pub fn stores(&self) -> impl Iterator<Item = &Store> {
-        self.store.iter().chain(self.lasting.iter().map(|lasting| &lasting.store))
+        self.store.iter().chain(self.deep_store.iter().map(|deep_store| &deep_store.store))
     }
 
     /// The name of a child that there is one of for each role, or the like.

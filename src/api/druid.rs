@@ -127,12 +127,12 @@ pub struct DruidResults {
 impl DeepStorage {
     const FIELD: &str = "spec.druid.deepStorage";
 
-    pub(super) fn check(&self, cluster_name: &str) -> Result<Lasting, Invalid> {
+    pub(super) fn check(&self, cluster_name: &str) -> Result<DeepStore, Invalid> {
         let Self { s3, gcs, azure, volume } = self.clone();
         let mut store = Exchange { s3, gcs, azure, volume, ..Exchange::default() }.store(Self::FIELD)?;
         if let Store::Volume(volume) = &mut store {
             volume.claim_name.get_or_insert(ObjectName(format!("{cluster_name}-deep-storage")));
         }
-        Ok(Lasting { field: format!("{}.{}", Self::FIELD, store.name()), store })
+        Ok(DeepStore { field: format!("{}.{}", Self::FIELD, store.name()), store })
     }
 }

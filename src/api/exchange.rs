@@ -7,7 +7,7 @@ use super::{quantity::quantity_at, values::rule, *};
 
 /// Where a volume's claim is mounted, in engine pods and Jobs alike.
 pub const SPOOL_MOUNT: &str = "/spool";
-pub const LASTING_MOUNT: &str = "/deep-storage";
+pub const DEEP_STORAGE_MOUNT: &str = "/deep-storage";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
@@ -220,16 +220,16 @@ pub enum Store {
 
 /// Storage that is created and checked as a spool is, and never swept.
 #[derive(Clone, Debug)]
-pub struct Lasting {
+pub struct DeepStore {
     pub store: Store,
     /// Where its settings are in the spec.
     pub field: String,
 }
 
-impl Lasting {
+impl DeepStore {
     pub fn url(&self, folder: &str) -> String {
         match &self.store {
-            Store::Volume(_) => format!("file://{LASTING_MOUNT}/{folder}"),
+            Store::Volume(_) => format!("file://{DEEP_STORAGE_MOUNT}/{folder}"),
             store => store.roots(folder).swap_remove(0),
         }
     }

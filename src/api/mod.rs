@@ -1,5 +1,6 @@
 //! The `QueryCluster` resource: its types, the rules that they obey, and its status. Pure.
 
+mod access;
 pub mod admission;
 mod checked;
 pub mod crd;
@@ -15,11 +16,11 @@ mod roles;
 mod schedule;
 mod spec;
 pub mod status;
-mod surroundings;
 mod syntax;
 mod trino;
 mod values;
 
+pub use access::*;
 pub use checked::{Cluster, Identity};
 pub use druid::*;
 pub use exchange::*;
@@ -31,7 +32,6 @@ pub use quantity::parse_quantity;
 pub use roles::*;
 pub use schedule::Schedule;
 pub use spec::*;
-pub use surroundings::*;
 pub use trino::*;
 pub use values::*;
 

@@ -6,7 +6,8 @@ use k8s_openapi::api::core::v1::{PodTemplateSpec, ResourceRequirements};
 
 use super::{roles::Sizes, *};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Role {
     Coordinator,
     Worker,
@@ -19,23 +20,8 @@ pub enum Role {
 }
 
 impl Role {
-    const NAMES: [(Self, &str); 8] = [
-        (Self::Coordinator, "coordinator"),
-        (Self::Worker, "worker"),
-        (Self::Controller, "controller"),
-        (Self::Broker, "broker"),
-        (Self::Historical, "historical"),
-        (Self::Router, "router"),
-        (Self::Metadata, "metadata"),
-        (Self::ZooKeeper, "zookeeper"),
-    ];
-
     pub fn name(self) -> &'static str {
-        Self::NAMES.into_iter().find(|(role, _)| *role == self).map_or("", |(_, name)| name)
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::NAMES.into_iter().find(|(_, own)| *own == name).map(|(role, _)| role)
+        self.into()
     }
 
     /// Whether two of its pods must never run at once.

@@ -204,12 +204,20 @@ impl Default for Cleaner {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Rollout {
-    /// How long a restart of the coordinator waits for running queries. Default: 1h.
+    /// SideBySide starts new pods beside the old ones, to prove a change before it replaces anything. InPlace needs no spare room. Default: SideBySide.
+    pub strategy: Strategy,
+    /// How long a change waits for running queries, or for room to prove it in. Default: 1h.
     pub max_wait: Duration,
 }
 
 impl Default for Rollout {
     fn default() -> Self {
-        Self { max_wait: Duration::seconds(3600) }
+        Self { strategy: Strategy::SideBySide, max_wait: Duration::seconds(3600) }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Strategy {
+    SideBySide,
+    InPlace,
 }

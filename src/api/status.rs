@@ -12,7 +12,7 @@ use super::{FreeForm, Store};
 pub struct Status {
     /// The generation of the spec that this describes; -1 until the operator has seen one.
     pub observed_generation: i64,
-    /// Ready, Reconciling, Stalled, StorageReady and SpoolClean.
+    /// Ready, Reconciling, Stalled, Available, AccessReady, StorageReady and SpoolClean.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Vec<Condition>,
     /// Trino or Druid.
@@ -33,7 +33,11 @@ pub struct Status {
     pub storage: Option<StorageCheck>,
     /// Every spool root that may hold this cluster's files.
     pub roots: Vec<Root>,
-    /// A change that waits for running queries.
+    /// The revision that runs, the one that it replaced while pods of that are left, and the one that the spec asks for.
+    pub revisions: Vec<Revision>,
+    /// The image of the operator that last planned the revisions, to tell an upgrade by.
+    pub operator_image: Option<String>,
+    /// A change that waits for running queries, or for room.
     pub rollout: Option<HeldRollout>,
     /// The last value of the annotation querycluster.dev/roll-now that was served.
     pub last_roll_request: Option<String>,
@@ -69,7 +73,7 @@ impl Condition {
     }
 
     pub fn is(&self, reason: Reason) -> bool {
-        self.reason == format!("{reason:?}")
+        self.reason == reason.as_ref()
     }
 }
 
@@ -77,19 +81,27 @@ impl Condition {
 #[schemars(inline, extend("format" = "date-time"))]
 struct Time(#[expect(dead_code, reason = "only its schema is used")] String);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::AsRefStr)]
 pub enum ConditionType {
     Ready,
     Reconciling,
     Stalled,
+    Available,
+    AccessReady,
     StorageReady,
     SpoolClean,
 }
 
 /// Each has a row in docs/troubleshooting.md.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::AsRefStr)]
 pub enum Reason {
     Running,
+    NoWorkers,
+    RulesBroken,
+    Proving,
+    NoRoom,
+    Applied,
+    WaitingForRollout,
     Stopped,
     Paused,
     Starting,
@@ -134,7 +146,7 @@ impl Reason {
 
 impl Status {
     pub fn condition(&self, kind: ConditionType) -> Option<&Condition> {
-        self.conditions.iter().find(|condition| condition.r#type == format!("{kind:?}"))
+        self.conditions.iter().find(|condition| condition.r#type == kind.as_ref())
     }
 
     /// `holds` is `None` for Unknown. The transition time moves only when it changes.
@@ -142,9 +154,9 @@ impl Status {
         let status = holds.map_or("Unknown", |holds| if holds { "True" } else { "False" });
         let unchanged = self.condition(kind).filter(|old| old.status == status);
         let new = Condition {
-            r#type: format!("{kind:?}"),
+            r#type: kind.as_ref().into(),
             status: status.into(),
-            reason: format!("{:?}", finding.reason),
+            reason: finding.reason.as_ref().into(),
             message: finding.message.clone(),
             last_transition_time: unchanged.map_or(now, |old| old.last_transition_time),
             observed_generation: self.observed_generation,
@@ -202,6 +214,34 @@ impl Root {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Revision {
+    /// A fingerprint of the pod templates of all pools.
+    pub name: String,
+    /// Pending, Starting, Serving, Draining or Failed.
+    pub phase: Phase,
+    /// Whether it has been let in: its canaries started, or there was no room for them, or it has served.
+    #[serde(default)]
+    pub proved: bool,
+    /// Queued or UnderWay, if an upgrade of the operator brought it. Only a few of those roll at a time.
+    pub upgrade: Option<Upgrade>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+pub enum Phase {
+    Pending,
+    Starting,
+    Serving,
+    Draining,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Upgrade {
+    Queued,
+    UnderWay,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct HeldRollout {
     /// When the wait began.
     #[schemars(with = "Time")]
@@ -231,7 +271,7 @@ pub struct CleanerStatus {
     /// How many Jobs the cleaner has finished.
     pub sweeps: i64,
     /// The last sweep of the roots in use.
-    pub last_sweep: Option<Sweep>,
+    pub last_sweep: Option<SweepRecord>,
     /// When the last sweep without errors ended.
     #[schemars(with = "Option<Time>")]
     pub last_successful_time: Option<Timestamp>,
@@ -255,7 +295,7 @@ pub struct CleanerStatus {
     /// The last value of the annotation querycluster.dev/dry-run that was served.
     pub last_dry_run_request: Option<String>,
     /// The sweep that served it.
-    pub last_dry_run: Option<Sweep>,
+    pub last_dry_run: Option<SweepRecord>,
     /// The last value of the annotation querycluster.dev/remove-root that was served.
     pub last_removal: Option<String>,
     /// Up to ten UIDs of roots beside ours whose cluster is not in this Kubernetes cluster.
@@ -264,7 +304,7 @@ pub struct CleanerStatus {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Sweep {
+pub struct SweepRecord {
     /// The Job, whose log names each query and its proof of death.
     pub job: String,
     /// When it ended.

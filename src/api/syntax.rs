@@ -158,7 +158,8 @@ pub(super) fn selector(value: &Value) -> Option<&'static str> {
 /// One item of `matchExpressions`.
 pub(super) fn requirement(value: &Value) -> Option<&'static str> {
     let count = value["values"].as_array().map_or(0, Vec::len);
-    label_key(&value["key"]).or(match text(&value["operator"]) {
+    let values = value["values"].as_array().into_iter().flatten().find_map(label_value);
+    label_key(&value["key"]).or(values).or(match text(&value["operator"]) {
         "In" | "NotIn" => unless(count > 0, "In and NotIn need values"),
         "Exists" | "DoesNotExist" => unless(count == 0, "Exists and DoesNotExist take no values"),
         "Gt" | "Lt" => unless(count == 1, "Gt and Lt take one value"),

@@ -1,6 +1,6 @@
 //! Finding Kubernetes, with kubectl's own flags.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
 use anyhow::Context;
 use kube::config::{Config, KubeConfigOptions, Kubeconfig};
@@ -38,7 +38,8 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub async fn open(self) -> anyhow::Result<kube::Client> {
+    /// `patience` is how long the server may stay silent. A watch needs the default, which is minutes.
+    pub async fn open(self, patience: Option<Duration>) -> anyhow::Result<kube::Client> {
         let is_chosen = self.context.is_some() || self.cluster.is_some() || self.user.is_some();
         let options = KubeConfigOptions { context: self.context, cluster: self.cluster, user: self.user };
         let mut config = match self.kubeconfig {
@@ -56,6 +57,8 @@ impl Connection {
         }
         // A write that the client sent again by itself could land after the Lease has been lost.
         config.default_retry = false;
+        config.connect_timeout = patience.or(config.connect_timeout);
+        config.read_timeout = patience.or(config.read_timeout);
         Ok(config.try_into()?)
     }
 }

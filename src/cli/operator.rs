@@ -20,6 +20,9 @@ pub struct Arguments {
     /// How many provisioning Jobs may run at once, and how many sweeps; with --namespaces, in each
     #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u16).range(1..))]
     max_jobs: u16,
+    /// How many clusters may roll at once because an upgrade of the operator changed their pods
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
+    max_upgrades: u16,
     /// How many clusters may be reconciled at once
     #[arg(long, default_value_t = 16, value_parser = clap::value_parser!(u16).range(1..))]
     concurrency: u16,
@@ -40,12 +43,13 @@ impl Arguments {
         let settings = controller::Settings {
             image: self.image,
             max_jobs: self.max_jobs.into(),
+            max_upgrades: self.max_upgrades.into(),
             concurrency: self.concurrency.into(),
             listen: self.listen,
             namespaces: self.namespaces,
             lease: self.lease.map(|name| (name, identity)),
         };
         let stop = signals::stop()?;
-        controller::run(self.connection.open().await?, settings, stop.cancelled()).await
+        controller::run(self.connection.open(None).await?, settings, stop.cancelled()).await
     }
 }

@@ -204,7 +204,8 @@ impl Arguments {
                 let folder = root.beside(path).await?;
                 match folder.is_empty().await {
                     Ok(false) => folders.push(folder),
-                    Ok(true) | Err(storage::Error::Denied(_) | storage::Error::Absent(_)) => {}
+                    Ok(true) | Err(storage::Error::Absent(_)) => {}
+                    Err(error @ storage::Error::Denied(_)) => tracing::warn!(%error, "cannot look for spooled results"),
                     Err(error) => return Err(error),
                 }
             }

@@ -14,7 +14,7 @@ use kube::{
     api::DynamicObject,
     runtime::{WatchStreamExt, reflector::ObjectRef, watcher, watcher::Event},
 };
-use serde_json::Value;
+use serde_json::json;
 use tokio::sync::{oneshot, watch};
 
 use super::{PAGE, Scope, Triggers, views::Live};
@@ -202,17 +202,9 @@ fn cluster_of(object: &DynamicObject) -> Key {
 }
 
 impl Objects {
-    fn put(&mut self, kind: Kind, mut object: DynamicObject) -> Key {
+    fn put(&mut self, kind: Kind, object: DynamicObject) -> Key {
         let cluster = self.remove(&object);
-        object.metadata.managed_fields = None;
-        let unread = match kind {
-            Kind::ConfigMap => "data",
-            Kind::Job | Kind::Pod => "spec",
-            _ => "",
-        };
-        object.data.as_object_mut().map(|fields| fields.remove(unread));
-        let (name, live) =
-            (object.name_any(), Live { kind, body: serde_json::to_value(object).unwrap_or(Value::Null) });
+        let (name, live) = (object.name_any(), Live::distil(kind, json!(object)));
         if kind == Kind::Job && live.job_ending().is_none() {
             let runs = live.body["status"]["ready"].as_i64() > Some(0);
             self.unfinished.insert(

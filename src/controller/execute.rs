@@ -8,8 +8,8 @@ use serde_json::json;
 
 use super::{
     Context, MANAGER, Stored,
-    plan::{Action, Guard, name_taken},
-    views::{Job, Live, Pod},
+    plan::{Action, Group, Guard, name_taken},
+    views::{Job, Live, Pod, is_hand_edit},
 };
 use crate::{
     api::Identity,
@@ -23,7 +23,7 @@ pub enum Error {
     /// What the plan rested on was out of date. The next pass sees more.
     #[error("the cache was behind")]
     Stale,
-    #[error("the pass took too long, or panicked")]
+    #[error("the operator's pass over this cluster took too long, or panicked; its log says more")]
     Unfinished,
     #[error("{subject}: {}", message(.source))]
     Api { subject: String, source: Box<kube::Error> },
@@ -61,17 +61,29 @@ struct Executor<'a> {
     context: &'a Context,
 }
 
-/// Stops at the first failure, since later actions rest on earlier ones.
-pub async fn execute(actions: &[Action], id: &Identity, context: &Context) -> Result<(), Error> {
+/// A chain stops at its first failure, since later actions rest on earlier ones. The other chains go on.
+pub async fn execute<'a>(
+    chains: impl IntoIterator<Item = (Group, &'a [Action])>,
+    id: &Identity,
+    context: &Context,
+) -> Vec<(Group, Error)> {
     let executor = Executor { id, context };
-    let mut written = Vec::new();
-    for action in actions {
-        written.extend(executor.run(action).await?);
+    let (mut written, mut failures) = (Vec::new(), Vec::new());
+    for (group, actions) in chains {
+        for action in actions {
+            match executor.run(action).await {
+                Ok(object) => written.extend(object),
+                Err(error) => {
+                    failures.push((group, error));
+                    break;
+                }
+            }
+        }
     }
     for (kind, object) in written {
         context.children.reach(kind, &object.metadata).await;
     }
-    Ok(())
+    failures
 }
 
 impl Executor<'_> {
@@ -82,18 +94,24 @@ impl Executor<'_> {
     async fn run(&self, action: &Action) -> Result<Option<(Kind, DynamicObject)>, Error> {
         let (kind, name) = match action {
             Action::Require(guard) => return self.require(*guard).await.map(|()| None),
+            Action::DryRun(manifest, uid) => return self.apply(manifest, uid.clone(), action).await.map(|_| None),
             Action::Create(manifest) | Action::Apply(manifest, _) => (manifest.kind, manifest.name()),
             Action::Patch(target, _) | Action::Delete(target) => (target.kind, &*target.name),
         };
         self.context.operator.writer()?;
-        tracing::info!(cluster = self.id.name, namespace = self.id.namespace, "{action}");
+        tracing::info!("{action}");
         let (api, failed) = (self.api(kind), Error::about(format!("cannot {action}")));
         let written = match action {
-            Action::Require(_) => None,
+            Action::Require(_) | Action::DryRun(..) => None,
             Action::Create(manifest) => self.create(manifest, failed).await?,
-            Action::Apply(manifest, uid) => Some(self.apply(manifest, uid.clone(), action).await?),
+            Action::Apply(manifest, uid) => {
+                let applied = self.apply(manifest, uid.clone(), action).await?;
+                Some(self.undo_hand_edits(manifest, applied).await.map_err(failed)?)
+            }
             Action::Patch(target, patch) => {
-                let patch = Patch::Merge(json!({"metadata": {"uid": target.uid}, "spec": patch}));
+                // The object is no longer what was last applied.
+                let metadata = json!({"uid": target.uid, "annotations": {labels::APPLIED: null}});
+                let patch = Patch::Merge(json!({"metadata": metadata, "spec": patch}));
                 Some(
                     api.patch(name, &PatchParams { field_manager: Some(MANAGER.into()), ..Default::default() }, &patch)
                         .await
@@ -120,7 +138,10 @@ impl Executor<'_> {
         mut uid: Option<String>,
         action: &Action,
     ) -> Result<DynamicObject, Error> {
-        let (api, params) = (self.api(manifest.kind), PatchParams::apply(MANAGER).force());
+        let (api, params) = (
+            self.api(manifest.kind),
+            PatchParams { dry_run: matches!(action, Action::DryRun(..)), ..PatchParams::apply(MANAGER).force() },
+        );
         loop {
             let mut body = manifest.body.clone();
             let (field, value) = uid.as_deref().map_or(("resourceVersion", "1"), |uid| ("uid", uid));
@@ -138,6 +159,23 @@ impl Executor<'_> {
                 applied => return applied,
             }
         }
+    }
+
+    /// Applying takes back the fields that we set. Those that a person added go only if the whole spec is replaced.
+    async fn undo_hand_edits(&self, manifest: &Manifest, applied: DynamicObject) -> kube::Result<DynamicObject> {
+        let entries = applied.metadata.managed_fields.iter().flatten().map(|entry| json!(entry));
+        let (edits, others): (Vec<_>, Vec<_>) = entries.partition(|entry| is_hand_edit(manifest.kind, entry));
+        if edits.is_empty() {
+            return Ok(applied);
+        }
+        let operations = json!([
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": applied.metadata.resource_version},
+            {"op": "replace", "path": "/metadata/managedFields", "value": others},
+            {"op": "replace", "path": "/spec", "value": manifest.body["spec"]},
+        ]);
+        let patch = Patch::<()>::Json(serde_json::from_value(operations).expect("it is a patch"));
+        let params = PatchParams { field_manager: Some(MANAGER.into()), ..Default::default() };
+        self.api(manifest.kind).patch(manifest.name(), &params, &patch).await
     }
 
     async fn create(

@@ -78,13 +78,14 @@ impl Leadership {
         if seen.0 != version {
             *seen = (version, Instant::now());
         }
-        // Whoever held a Lease that was deleted does not know yet.
-        let is_free = match lease.as_ref().and_then(holder_of) {
-            Some(holder) => holder == self.holder,
-            None => lease.is_some() || *self.state() == State::Starting,
+        let wait = match lease.as_ref().map(holder_of) {
+            // It may have been deleted a moment ago, and whoever held it does not know yet.
+            None => TERM,
+            Some(Some(holder)) if holder != self.holder => EXPIRY,
+            Some(_) => Duration::ZERO,
         };
         *self.state() = State::Standby;
-        if is_free || seen.1.elapsed() >= EXPIRY { self.write(lease, true).await } else { Ok(()) }
+        if seen.1.elapsed() >= wait { self.write(lease, true).await } else { Ok(()) }
     }
 
     /// Returns when another has taken the Lease. While it cannot be renewed, writes only pause.

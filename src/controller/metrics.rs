@@ -32,6 +32,10 @@ const GAUGES: &[Reading] = &[
         let ready = status.condition(ConditionType::Ready).filter(|ready| !ready.is(Reason::Paused))?;
         Some((ready.holds() || ready.is(Reason::RolloutHeld)).into())
     }),
+    ("cluster_available", "Whether it serves queries, unless it is stopped or paused", |status| {
+        let at_rest = [Reason::Stopped, Reason::Paused].map(|reason| status.conditions.iter().any(|it| it.is(reason)));
+        Some(status.condition(ConditionType::Available).filter(|_| at_rest == [false; 2])?.holds().into())
+    }),
     ("cluster_stalled", "Whether it needs an edit of its spec", |status| {
         Some(status.condition(ConditionType::Stalled)?.holds().into())
     }),

@@ -1,26 +1,23 @@
 //! The reconcilers, and the only writer of a cluster's children and status.
 //!
-//! A pass is a straight line ([`reconcile`]): observe, check, [`plan`], execute, write status. The
-//! cluster's reconciler and the cleaner's are two halves of the plan. They share one queue, so that
-//! they never race over a cluster.
+//! A pass is a straight line ([`reconcile`]): observe, check, [`plan`], execute, write status. Pods,
+//! access, storage and the cleaner are parts of one plan, so they never race over a cluster.
 
 mod children;
 mod endpoints;
 mod execute;
 mod lease;
 mod lookups;
+mod memo;
 mod metrics;
 mod observe;
 pub mod plan;
 mod reconcile;
 mod stored;
+mod turns;
 mod views;
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use futures::{StreamExt, channel::mpsc, future::join_all};
 use kube::{
@@ -42,6 +39,8 @@ const MANAGER: &str = "querycluster";
 const FINALIZER: &str = "querycluster.dev/spool";
 /// Small pages keep a listing's peak of memory low.
 const PAGE: u32 = 100;
+/// A leader whose first listings take longer gives way to another.
+const LIST_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Default)]
 pub struct Settings {
@@ -49,6 +48,8 @@ pub struct Settings {
     pub image: String,
     /// How many provisioning Jobs may run at once, and how many sweeps; in each namespace, if they are named.
     pub max_jobs: usize,
+    /// How many clusters may roll at once because the operator was upgraded.
+    pub max_upgrades: usize,
     /// How many clusters may be reconciled at once, which bounds the load on the API server.
     pub concurrency: usize,
     pub listen: Option<std::net::SocketAddr>,
@@ -68,6 +69,7 @@ struct Operator {
     leadership: lease::Leadership,
     metrics: metrics::Metrics,
     turns: Arc<Semaphore>,
+    upgrades: turns::Upgrades,
     engine: http::Client,
     recorder: Recorder,
 }
@@ -79,7 +81,7 @@ struct Context {
     clusters_seen: children::Progress,
     children: children::Children,
     lookups: lookups::Lookups,
-    memos: Mutex<HashMap<String, reconcile::Memo>>,
+    memos: memo::Memos,
 }
 
 /// One namespace, or all.
@@ -121,6 +123,7 @@ pub async fn run(client: Client, settings: Settings, shutdown: impl Future<Outpu
         leadership: lease::Leadership::new(&client, settings.lease.clone()),
         metrics: metrics::Metrics::default(),
         turns: Arc::new(Semaphore::new(settings.concurrency)),
+        upgrades: turns::Upgrades::default(),
         engine: http::Client::new(Duration::from_secs(2), None)?,
         recorder: Recorder::new(client.clone(), MANAGER.into()),
         client,
@@ -133,16 +136,21 @@ pub async fn run(client: Client, settings: Settings, shutdown: impl Future<Outpu
         operator.leadership.acquire().await;
         let scopes = namespaces.into_iter().map(|namespace| Scope { client: operator.client.clone(), namespace });
         let watches = join_all(scopes.zip(writers).map(|(scope, writer)| watch(operator.clone(), scope, writer)));
+        let listed = tokio::time::timeout(LIST_LIMIT, join_all(operator.stores.iter().map(Store::wait_until_ready)));
         tokio::select! {
+            Err(_) = listed => anyhow::anyhow!(
+                "could not list what it watches within {LIST_LIMIT:?}; the warnings above say whether a right or the CRD is missing"
+            ),
             _ = watches => anyhow::anyhow!("the watch on QueryClusters has ended"),
             () = operator.leadership.keep() => anyhow::anyhow!("lost the Lease, so another replica may lead"),
         }
     };
-    tokio::select! {
-        error = lead => return Err(error),
-        () = shutdown => operator.leadership.release().await,
-    }
-    Ok(())
+    let outcome = tokio::select! {
+        error = lead => Err(error),
+        () = shutdown => Ok(()),
+    };
+    operator.leadership.release().await;
+    outcome
 }
 
 async fn watch(operator: Arc<Operator>, scope: Scope, writer: Writer<Stored>) {
@@ -166,7 +174,7 @@ async fn watch(operator: Arc<Operator>, scope: Scope, writer: Writer<Stored>) {
         .reconcile_on(triggered)
         // A rollout changes several children at once, and one pass serves them all.
         .with_config(controller::Config::default().concurrency(under_way).debounce(Duration::from_millis(10)));
-    let context = Context { operator, clusters, clusters_seen, children, lookups, memos: Mutex::default() };
+    let context = Context { operator, clusters, clusters_seen, children, lookups, memos: memo::Memos::default() };
     tracing::info!(namespace = scope.namespace, "watching for QueryClusters");
     let passes = controller.run(reconcile::reconcile, reconcile::retry, Arc::new(context));
     passes

@@ -16,11 +16,11 @@ use kube::{
 use super::{
     Context, Stored,
     plan::{COUNT, Observed, POD_OVERDUE, needs_load},
-    reconcile::Turn,
+    turns::Turn,
     views::{Job, Pod},
 };
 use crate::{
-    api::{Cluster, Identity, Store, request},
+    api::{Cluster, Identity, Store, request, status::Upgrade},
     engine::{self, Load, pod::internal_secret},
     resources::{Blueprint, Kind, Reference, job},
 };
@@ -56,14 +56,16 @@ pub async fn observe(
         pods,
         ..Observed::default()
     };
+    let operator = &context.operator;
+    observed.may_upgrade = stored.status.revisions.iter().any(|revision| revision.upgrade == Some(Upgrade::Queued))
+        && operator.upgrades.admit(&id.uid, operator.settings.max_upgrades, operator.clusters());
     observed.inputs.restart = stored.request(request::RESTART).or(stored.status.last_restart_request.as_ref()).cloned();
     observed.inputs.operator_namespace = context.operator.client.default_namespace().into();
 
     let stores =
         stored.status.roots.iter().map(|root| &root.store).filter(|store| Some(*store) != cluster.store.as_ref());
     let of_jobs = stores.chain(&cluster.store).flat_map(|store: &Store| job::references(cluster, store));
-    let references: BTreeSet<Reference> =
-        of_jobs.chain(blueprint.into_iter().flat_map(Blueprint::references)).collect();
+    let references: BTreeSet<Reference> = of_jobs.chain(blueprint.into_iter().flat_map(Blueprint::lookups)).collect();
     for reference in references {
         if let Some(found) = context.lookups.get(id, reference.kind, &reference.name).await? {
             observed.add_found(reference, found);
@@ -119,13 +121,13 @@ fn neighbours(stored: &Stored, jobs: &[Job], context: &Context) -> Vec<String> {
     uids
 }
 
-/// Puts the engine's own words in place of an exit code, for the first pod with each config.
+/// Puts the engine's own words in place of an exit code, for the first pod of each revision.
 async fn explain_crashes(cluster: &Cluster, pods: &mut [Pod], context: &Context) {
     let (id, driver) = (&cluster.id, engine::driver(cluster.spec.engine));
-    let known = context.memo(id, |memo| std::mem::take(&mut memo.crashes));
-    let mut configs = BTreeSet::new();
-    for pod in pods.iter_mut().filter(|pod| !pod.going) {
-        let Some(crash) = pod.crash.as_ref().filter(|_| configs.insert(pod.config.clone())) else { continue };
+    let known = context.memos.with(id, |memo| std::mem::take(&mut memo.crashes));
+    let mut revisions = BTreeSet::new();
+    for pod in pods.iter_mut().filter(|pod| !pod.terminating) {
+        let Some(crash) = pod.crash.as_ref().filter(|_| revisions.insert(pod.revision.clone())) else { continue };
         let params = LogParams {
             container: Some(cluster.spec.engine.name().into()),
             previous: crash.replaced,
@@ -142,7 +144,7 @@ async fn explain_crashes(cluster: &Cluster, pods: &mut [Pod], context: &Context)
                 _ => continue,
             },
         };
-        context.memo(id, |memo| memo.crashes.insert(crash.container_id.clone(), why.clone()));
+        context.memos.with(id, |memo| memo.crashes.insert(crash.container_id.clone(), why.clone()));
         if let Some(why) = why {
             pod.refused_config = driver.blames_config(&why);
             pod.problem = Some(format!("did not start: {why}"));
@@ -160,7 +162,7 @@ async fn load(
 ) -> Option<Load> {
     let (id, operator, driver) = (&cluster.id, &context.operator, engine::driver(cluster.spec.engine));
     let address = SocketAddr::new(observed.coordinator()?.address?, driver.coordinator_port());
-    if let Some((_, recent)) = context.memo(id, |memo| memo.load).filter(|(read, _)| read.elapsed() < fresh_for) {
+    if let Some((_, recent)) = context.memos.with(id, |memo| memo.load).filter(|(read, _)| read.elapsed() < fresh_for) {
         return recent;
     }
     let asked = async {
@@ -173,8 +175,7 @@ async fn load(
         let (url, environment) = (format!("http://{address}").parse()?, engine::environment(&id.uid));
         anyhow::Ok(turn.yield_during(driver.load(&operator.engine, &url, login, &environment)).await?)
     };
-    let load =
-        asked.await.inspect_err(|error| tracing::info!(cluster = id.name, %error, "cannot count the queries")).ok();
-    context.memo(id, |memo| memo.load = Some((Instant::now(), load)));
+    let load = asked.await.inspect_err(|error| tracing::info!(%error, "cannot count the queries")).ok();
+    context.memos.with(id, |memo| memo.load = Some((Instant::now(), load)));
     load
 }

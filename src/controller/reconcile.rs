@@ -1,12 +1,11 @@
 //! One pass over one cluster.
 
 use std::{
-    collections::BTreeMap,
     sync::Arc,
     time::{Duration, Instant},
 };
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use kube::{
     Api, Resource, ResourceExt,
     api::{Patch, PatchParams},
@@ -17,56 +16,25 @@ use kube::{
     },
 };
 use serde_json::{Value, json};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tracing::Instrument;
 
 use super::{
     Context, FINALIZER, MANAGER, Stored,
     execute::{Error, execute},
     observe::{default_file_system, observe},
-    plan::{self, Plan, Situation},
+    plan::{self, Group, Plan, Situation},
+    turns::Turn,
 };
 use crate::{
-    api::{Cluster, Identity, Spec, status::Reason},
-    engine::Load,
+    api::{
+        Cluster, Invalid, Spec,
+        status::{Finding, Reason},
+    },
     resources::Blueprint,
 };
 
 /// A pass that takes longer is stuck on a request, and gives up its place.
-const PASS_LIMIT: Duration = Duration::from_secs(120);
-
-/// What is kept of a cluster between passes. Losing it costs nothing but a request or a pause.
-#[derive(Default)]
-pub struct Memo {
-    failures: u32,
-    /// When the coordinator was last asked, and what it said.
-    pub load: Option<(Instant, Option<Load>)>,
-    /// The engine's reason for each exit, by container.
-    pub crashes: BTreeMap<String, Option<String>>,
-}
-
-impl Context {
-    pub(super) fn memo<T>(&self, id: &Identity, with: impl FnOnce(&mut Memo) -> T) -> T {
-        with(self.memos.lock().expect("no holder panics").entry(id.uid.clone()).or_default())
-    }
-}
-
-/// One of the few places for a pass that calls the API server.
-pub struct Turn(Arc<Semaphore>, Option<OwnedSemaphorePermit>);
-
-impl Turn {
-    async fn take(turns: Arc<Semaphore>) -> Self {
-        let permit = turns.clone().acquire_owned().await.ok();
-        Self(turns, permit)
-    }
-
-    /// Lets others pass meanwhile, so that coordinators which hang slow no other cluster.
-    pub async fn yield_during<T>(&mut self, wait: impl Future<Output = T>) -> T {
-        self.1 = None;
-        let result = wait.await;
-        *self = Self::take(self.0.clone()).await;
-        result
-    }
-}
+const PASS_LIMIT: Duration = Duration::from_secs(60);
 
 pub async fn reconcile(queued: Arc<Stored>, context: Arc<Context>) -> Result<Action, Error> {
     let key = ObjectRef::from_obj(&*queued);
@@ -76,14 +44,18 @@ pub async fn reconcile(queued: Arc<Stored>, context: Arc<Context>) -> Result<Act
     let Some(stored) = context.clusters.get(&key) else { return Ok(Action::await_change()) };
     // On a task of its own, so that a panic over one cluster does not stop the operator for all.
     let (own_stored, own_context, began) = (stored.clone(), context.clone(), Instant::now());
-    let task =
-        tokio::spawn(tokio::time::timeout(PASS_LIMIT, async move { pass(&own_stored, &own_context, turn).await }));
+    let span = tracing::info_span!("pass", cluster = key.name, namespace = key.namespace);
+    let work = async move { pass(&own_stored, &own_context, turn).await }.instrument(span);
+    let task = tokio::spawn(tokio::time::timeout(PASS_LIMIT, work));
     let result = task.await.ok().and_then(Result::ok).unwrap_or(Err(Error::Unfinished));
+    if let Err(error @ Error::Unfinished) = &result {
+        let mut plan = Plan::unchanged(&stored, now());
+        plan.fail(finding(error));
+        let _ = tokio::time::timeout(PASS_LIMIT / 6, write_status(&stored, &context, &plan)).await;
+    }
     context.operator.metrics.count_pass(result.as_ref().err(), began.elapsed());
     let action = result?;
-    if let Some(memo) = context.memos.lock().expect("no holder panics").get_mut(&stored.identity().uid) {
-        memo.failures = 0;
-    }
+    context.memos.note_success(&stored.identity());
     Ok(action)
 }
 
@@ -93,11 +65,12 @@ pub fn retry(stored: Arc<Stored>, error: &Error, context: Arc<Context>) -> Actio
     if !matches!(error, Error::Stale) {
         tracing::warn!(cluster = id.name, namespace = id.namespace, "{error}");
     }
-    let failures = context.memo(&id, |memo| {
-        memo.failures = (memo.failures + 1).min(9);
+    let failures = context.memos.with(&id, |memo| {
+        memo.failures += 1;
         memo.failures
     });
-    Action::requeue(Duration::from_millis(100 << failures).mul_f64(1.0 + plan::spread(&id.uid) / 5.0))
+    let pause = plan::backoff(failures, SignedDuration::from_millis(200), SignedDuration::from_secs(50));
+    Action::requeue(pause.unsigned_abs().mul_f64(1.0 + plan::spread(&id.uid) / 5.0))
 }
 
 async fn pass(stored: &Stored, context: &Context, mut turn: Turn) -> Result<Action, Error> {
@@ -108,27 +81,23 @@ async fn pass(stored: &Stored, context: &Context, mut turn: Turn) -> Result<Acti
         (false, false) => return set_finalizer(stored, context, true).await,
         (true, _) => {}
     }
-    // Status holds whole seconds.
-    let now = Timestamp::from_second(Timestamp::now().as_second()).expect("it is a valid time");
-    let (mut plan, mut outcome) = match decide(stored, context, &mut turn, now).await {
-        Ok(plan) => (plan, Ok(())),
-        Err(error) => (Plan::unchanged(stored, now), Err(Error::about("cannot read what the spec names")(error))),
+    let (mut plan, mut failures) = match decide(stored, context, &mut turn, now()).await {
+        Ok(plan) => (plan, Vec::new()),
+        Err(error) => (
+            Plan::unchanged(stored, now()),
+            vec![(Group::Pods, Error::about("cannot read what the spec names")(error))],
+        ),
     };
-    outcome = outcome.and(execute(&plan.cluster_actions, &id, context).await);
-    let cleaned = execute(&plan.cleaner_actions, &id, context).await;
-    if cleaned.is_err() {
-        plan.take_back_cleaning();
+    failures.extend(execute(plan.chains(), &id, context).await);
+    if failures.iter().any(|(_, error)| matches!(error, Error::Stale)) {
+        return Err(Error::Stale);
     }
-    outcome = outcome.and(cleaned).and(execute(&plan.claim_growth, &id, context).await);
-    match &outcome {
-        Ok(()) => {}
-        Err(Error::Stale) => return Err(Error::Stale),
-        Err(error) if deleting && error.is_namespace_ending() => plan.give_up("the namespace is being deleted"),
-        Err(error @ Error::NameTaken(..)) => plan.fail(Reason::NameTaken.with(error)),
-        Err(error) if error.code() == Some(422) => {
-            plan.fail(Reason::InvalidSpec.with(format!("{error}; correct it in the spec")))
-        }
-        Err(error) => plan.fail(Reason::ApiError.with(error)),
+    // In reverse, so that the first failure has the last word.
+    for (group, error) in failures.iter().rev() {
+        plan.refused(*group, finding(error));
+    }
+    if deleting && failures.iter().any(|(_, error)| error.is_namespace_ending()) {
+        plan.give_up("the namespace is being deleted");
     }
     if plan.release {
         publish(stored, context, &plan).await;
@@ -138,11 +107,30 @@ async fn pass(stored: &Stored, context: &Context, mut turn: Turn) -> Result<Acti
         write_status(stored, context, &plan).await?;
         publish(stored, context, &plan).await;
     }
-    outcome?;
+    if let Some((_, error)) = failures.into_iter().next() {
+        // A failure backs off for up to a minute, which must not slow a hold or the autoscaler.
+        let is_due_soon = plan.wake.is_some_and(|wake| wake <= now() + plan::POLL);
+        if !is_due_soon {
+            return Err(error);
+        }
+    }
     let pause = |wake: Timestamp| Duration::try_from(wake.duration_since(Timestamp::now())).unwrap_or_default();
     Ok(plan.wake.map_or(Action::await_change(), |wake| {
         Action::requeue(pause(wake).clamp(Duration::from_millis(200), Duration::from_hours(24)))
     }))
+}
+
+/// Status holds whole seconds.
+fn now() -> Timestamp {
+    Timestamp::from_second(Timestamp::now().as_second()).expect("it is a valid time")
+}
+
+fn finding(error: &Error) -> Finding {
+    match error {
+        Error::NameTaken(..) => Reason::NameTaken.with(error),
+        _ if error.code() == Some(422) => Reason::InvalidSpec.with(format!("{error}; correct it in the spec")),
+        _ => Reason::ApiError.with(error),
+    }
 }
 
 async fn decide(stored: &Stored, context: &Context, turn: &mut Turn, now: Timestamp) -> kube::Result<Plan> {
@@ -154,6 +142,10 @@ async fn decide(stored: &Stored, context: &Context, turn: &mut Turn, now: Timest
     }
     if stored.spec["reconcilePaused"] == true {
         return Ok(plan::paused(stored, now));
+    }
+    if let Some(field) = &stored.too_deep {
+        let invalid = Invalid::new(format!("spec.{field}"), "is nested more than 127 levels deep; flatten it");
+        return Ok(plan::invalid(stored, &invalid, now));
     }
     let file_system = default_file_system(stored, context).await?;
     let checked = Spec::parse(&stored.spec).and_then(|spec| Cluster::check(id, spec, file_system.as_deref()));
@@ -184,7 +176,7 @@ async fn set_finalizer(stored: &Stored, context: &Context, present: bool) -> Res
         context.clusters_seen.reach(&written.metadata).await;
     } else {
         context.lookups.forget(&stored.identity());
-        context.memos.lock().expect("no holder panics").remove(&stored.identity().uid);
+        context.memos.forget(&stored.identity());
     }
     Ok(Action::await_change())
 }
@@ -204,12 +196,11 @@ async fn write_status(stored: &Stored, context: &Context, plan: &Plan) -> Result
 /// The log gets each one too: no Event can be made in a namespace that is being deleted.
 async fn publish(stored: &Stored, context: &Context, plan: &Plan) {
     for notice in plan.notices() {
-        let (cluster, namespace) = (stored.name_any(), stored.namespace());
         let type_ = if notice.warning {
-            tracing::warn!(cluster, namespace, reason = notice.reason, "{}", notice.message);
+            tracing::warn!(reason = notice.reason, "{}", notice.message);
             EventType::Warning
         } else {
-            tracing::info!(cluster, namespace, reason = notice.reason, "{}", notice.message);
+            tracing::info!(reason = notice.reason, "{}", notice.message);
             EventType::Normal
         };
         // The recorder merges Events that have one action, whatever their notes say.

@@ -2,11 +2,13 @@
 
 use std::{collections::BTreeMap, net::IpAddr};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
+use super::MANAGER;
 use crate::{
-    api::Role,
+    api::{Engine, Role},
+    engine,
     resources::{
         Kind,
         job::{self, Order},
@@ -42,7 +44,81 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
 
+/// How long a pod may outlast its grace period before it counts as stuck.
+const STUCK_AFTER: SignedDuration = SignedDuration::from_mins(1);
+
+/// The manager of this entry of `managedFields`, if it is another and has written to the spec.
+fn other_writer(entry: &Value) -> Option<&str> {
+    let manager = text(&entry["manager"]);
+    // `kubectl rollout restart` stands: to undo it would restart the pods again.
+    let is_other = ![MANAGER, "kubectl-rollout"].contains(&manager) && entry["subresource"] != "status";
+    (is_other && entry["fieldsV1"].get("f:spec").is_some()).then_some(manager)
+}
+
+/// Whether an entry of `managedFields` is an edit to undo. Controllers may fill in the spec of a Service.
+pub fn is_hand_edit(kind: Kind, entry: &Value) -> bool {
+    other_writer(entry).is_some_and(|manager| kind == Kind::Deployment || manager.starts_with("kubectl"))
+}
+
 impl Live {
+    /// Keeps only what the plan reads, which for the bulky parts is one fact each.
+    pub fn distil(kind: Kind, mut body: Value) -> Self {
+        let take = |from: &mut Value, field| from.as_object_mut().and_then(|it| it.remove(field)).unwrap_or_default();
+        let managed = take(&mut body["metadata"], "managedFields");
+        match kind {
+            Kind::Job | Kind::Pod => body["node"] = take(&mut body, "spec")["nodeName"].clone(),
+            Kind::ConfigMap => {
+                let files = serde_json::from_value(take(&mut body, "data")).unwrap_or_default();
+                let asks = |engine| engine::driver(engine).asks_for_login(&files);
+                body["hasLogin"] = [Engine::Trino, Engine::Druid].into_iter().any(asks).into();
+            }
+            _ => {
+                body["hasOtherWriters"] = items(&managed).any(|entry| other_writer(entry).is_some()).into();
+                body["isHandEdited"] = items(&managed).any(|entry| is_hand_edit(kind, entry)).into();
+            }
+        }
+        Self { kind, body }
+    }
+
+    /// Whether the config in a ConfigMap asks every client to log in.
+    pub fn has_login(&self) -> bool {
+        self.body["hasLogin"] == true
+    }
+
+    pub fn has_other_writers(&self) -> bool {
+        self.body["hasOtherWriters"] == true
+    }
+
+    pub fn is_hand_edited(&self) -> bool {
+        self.body["isHandEdited"] == true
+    }
+
+    pub fn is_canary(&self) -> bool {
+        self.label(labels::COMPONENT) == labels::CANARY
+    }
+
+    /// What a Deployment's pods are made from.
+    pub fn template(&self) -> Pod {
+        let metadata = &self.body["spec"]["template"]["metadata"];
+        Pod::of(&Self { kind: Kind::Pod, body: serde_json::json!({"metadata": metadata}) }, "")
+    }
+
+    /// Since when, and why, a Deployment cannot make its pods.
+    pub fn replica_failure(&self) -> Option<(Timestamp, &str)> {
+        let failure = self.condition("ReplicaFailure", "True")?;
+        Some((time(&failure["lastTransitionTime"]).unwrap_or_default(), text(&failure["message"])))
+    }
+
+    /// Whether a claim is bound.
+    pub fn is_bound(&self) -> bool {
+        self.body["status"]["phase"] == "Bound"
+    }
+
+    /// Whether the operator made it for a cluster of this name: this one, or an earlier one that retained it.
+    pub fn was_made_for(&self, cluster_name: &str) -> bool {
+        self.label(labels::MANAGED_BY.0) == labels::MANAGED_BY.1 && self.label(labels::INSTANCE) == cluster_name
+    }
+
     pub fn name(&self) -> &str {
         text(&self.body["metadata"]["name"])
     }
@@ -63,7 +139,7 @@ impl Live {
         time(&self.body["metadata"]["creationTimestamp"]).unwrap_or_default()
     }
 
-    pub fn is_going(&self) -> bool {
+    pub fn is_terminating(&self) -> bool {
         !self.body["metadata"]["deletionTimestamp"].is_null()
     }
 
@@ -104,13 +180,21 @@ impl Live {
 #[derive(Clone, Debug, Default)]
 pub struct Pod {
     pub name: String,
-    /// `None` for a Job's pod.
+    /// `None` for a Job's pod, and for a canary.
     pub role: Option<Role>,
+    /// Empty for a Job's pod.
+    pub pool: String,
+    pub revision: String,
+    pub node: String,
     pub job_uid: String,
     pub config: String,
     pub roots: Vec<String>,
     pub address: Option<IpAddr>,
-    pub going: bool,
+    pub terminating: bool,
+    /// When it counts as stuck, if it is still terminating then.
+    pub stuck_from: Option<Timestamp>,
+    /// Since when no node has had room for it.
+    pub no_room_since: Option<Timestamp>,
     /// Whether it has ended for good. For a Job's pod, a sidecar that a mesh added may still run.
     pub ended: bool,
     pub running: bool,
@@ -135,6 +219,15 @@ pub struct Crash {
 }
 
 impl Pod {
+    pub fn is_of_job(&self) -> bool {
+        self.pool.is_empty()
+    }
+
+    /// Its node has most likely gone silent, so nobody knows whether it still runs.
+    pub fn is_stuck(&self, now: Timestamp) -> bool {
+        self.stuck_from.is_some_and(|from| now >= from)
+    }
+
     pub fn of(live: &Live, engine: &str) -> Self {
         let status = &live.body["status"];
         let containers = || items(&status["initContainerStatuses"]).chain(items(&status["containerStatuses"]));
@@ -154,16 +247,26 @@ impl Pod {
                 replaced: container["state"]["running"].is_object(),
             })
         });
-        let role = Role::named(live.label(labels::COMPONENT));
+        let role = live.label(labels::COMPONENT).parse().ok();
+        let pool = if role.is_some() || live.is_canary() { live.label(labels::POOL) } else { "" };
+        // A selector that matches no node is a mistake, which more room would not mend.
+        let lacks_room = |why: &String| {
+            ["Insufficient", "Too many pods", "anti-affinity", "free ports"].iter().any(|words| why.contains(words))
+        };
         Self {
             name: live.name().into(),
             role,
+            pool: pool.into(),
+            revision: live.label(labels::REVISION).into(),
+            node: text(&live.body["node"]).into(),
+            stuck_from: time(&live.body["metadata"]["deletionTimestamp"]).map(|deadline| deadline + STUCK_AFTER),
+            no_room_since: unschedulable.as_ref().is_some_and(lacks_room).then(|| live.created()),
             job_uid: live.label("batch.kubernetes.io/controller-uid").into(),
             config: live.annotation(labels::CONFIG).into(),
             roots: live.annotation(labels::ROOTS).split_terminator(',').map(String::from).collect(),
             address: text(&status["podIP"]).parse().ok(),
-            going: live.is_going(),
-            ended: matches!(text(&status["phase"]), "Succeeded" | "Failed") || (role.is_none() && exit.is_some()),
+            terminating: live.is_terminating(),
+            ended: matches!(text(&status["phase"]), "Succeeded" | "Failed") || (pool.is_empty() && exit.is_some()),
             running: status["phase"] == "Running",
             unready_since: match live.condition("Ready", "True") {
                 Some(_) => None,

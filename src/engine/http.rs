@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 use url::Url;
 
-use super::Doubt;
+use super::EngineError;
 
 #[derive(Clone)]
 pub struct Client(reqwest::Client);
@@ -30,47 +30,50 @@ impl Client {
     }
 }
 
-fn unreachable(url: &Url, error: reqwest::Error) -> Doubt {
-    Doubt(format!("{url} did not answer: {}", anyhow::Error::from(error).root_cause()))
+fn unreachable(url: &Url, error: reqwest::Error) -> EngineError {
+    EngineError(format!("{url} did not answer: {}", anyhow::Error::from(error).root_cause()))
 }
 
-pub(super) async fn send(url: &Url, request: RequestBuilder) -> Result<Response, Doubt> {
+pub(super) async fn send(url: &Url, request: RequestBuilder) -> Result<Response, EngineError> {
     let response = request.send().await.map_err(|error| unreachable(url, error))?;
     match response.status() {
         StatusCode::UNAUTHORIZED => {
-            Err(Doubt(format!("{url} refused the login (401); check the user, password or token")))
+            Err(EngineError(format!("{url} refused the login (401); check the user, password or token")))
         }
         _ => Ok(response),
     }
 }
 
-fn expect_ok(url: &Url, response: &Response) -> Result<(), Doubt> {
+fn expect_ok(url: &Url, response: &Response) -> Result<(), EngineError> {
     match response.status() {
         StatusCode::OK => Ok(()),
-        status => Err(Doubt(format!("{url} answered {status} to {}", response.url().path()))),
+        status => Err(EngineError(format!("{url} answered {status} to {}", response.url().path()))),
     }
 }
 
 /// The body of a 200.
-pub(super) async fn text(url: &Url, response: Response) -> Result<String, Doubt> {
+pub(super) async fn text(url: &Url, response: Response) -> Result<String, EngineError> {
     expect_ok(url, &response)?;
     response.text().await.map_err(|error| unreachable(url, error))
 }
 
 /// Parses the body as it arrives. The reply about one query can be larger than a Job's memory.
-pub(super) async fn json<T: DeserializeOwned + Send + 'static>(url: &Url, response: Response) -> Result<T, Doubt> {
+pub(super) async fn json<T: DeserializeOwned + Send + 'static>(
+    url: &Url,
+    response: Response,
+) -> Result<T, EngineError> {
     expect_ok(url, &response)?;
     let body = SyncIoBridge::new(StreamReader::new(response.bytes_stream().map_err(std::io::Error::other)));
     match tokio::task::spawn_blocking(|| serde_json::from_reader(BufReader::new(body))).await {
         Ok(Ok(parsed)) => Ok(parsed),
-        Ok(Err(error)) if error.is_io() => Err(Doubt(format!("{url} did not finish its answer"))),
-        _ => Err(Doubt(format!("{url} did not answer as the engine does"))),
+        Ok(Err(error)) if error.is_io() => Err(EngineError(format!("{url} did not finish its answer"))),
+        _ => Err(EngineError(format!("{url} did not answer as the engine does"))),
     }
 }
 
 pub(super) async fn fetch<T: DeserializeOwned + Send + 'static>(
     url: &Url,
     request: RequestBuilder,
-) -> Result<T, Doubt> {
+) -> Result<T, EngineError> {
     json(url, send(url, request).await?).await
 }

@@ -4,6 +4,7 @@ pub mod druid;
 pub mod http;
 pub mod java;
 pub mod pod;
+mod stopped;
 pub mod trino;
 mod witness;
 
@@ -11,8 +12,9 @@ use std::collections::BTreeMap;
 
 use async_trait::async_trait;
 use k8s_openapi::api::core::v1::{Container, EnvVar, Volume, VolumeProjection};
+pub use stopped::Stopped;
 use url::Url;
-pub use witness::{Doubt, Sighting, Stopped, Verdict, Witness};
+pub use witness::{EngineError, ListedQuery, Verdict, Witness};
 
 use crate::api::{Cluster, Engine, Invalid, ObjectName, Pool, Role, Store, WantedClaim};
 
@@ -61,7 +63,16 @@ pub trait Driver: Sync {
         false
     }
 
-    /// In an upgrade, a role waits for those with lower numbers. `None` waits for nothing.
+    /// Whether a pod of this role can run beside the cluster and take none of its work.
+    fn has_canary(&self, role: Role) -> bool;
+
+    /// Names the services through which the engine's pods find each other and elect a leader. Pods that
+    /// differ in this must not run side by side.
+    fn membership(&self, _cluster: &Cluster) -> String {
+        String::new()
+    }
+
+    /// In a rollout, a role waits for those with lower numbers. `None` waits for nothing.
     fn upgrade_stage(&self, _role: Role) -> Option<u8> {
         None
     }
@@ -90,7 +101,8 @@ pub trait Driver: Sync {
     }
 
     /// `login` is the value that [`Driver::login`] names.
-    async fn load(&self, http: &http::Client, url: &Url, login: String, environment: &str) -> Result<Load, Doubt>;
+    async fn load(&self, http: &http::Client, url: &Url, login: String, environment: &str)
+    -> Result<Load, EngineError>;
 }
 
 /// How to run the engine in the pods of one pool.
@@ -179,7 +191,7 @@ pub fn environment(uid: &str) -> String {
 
 /// The Service that has an address for every coordinator pod, unready and terminating ones too.
 pub fn all_coordinators(cluster: &Cluster) -> String {
-    cluster.child_name("coordinators")
+    if cluster.is_canary { cluster.canary_name() } else { cluster.child_name("coordinators") }
 }
 
 /// A coordinator's count of its queries, which no access control can hide.

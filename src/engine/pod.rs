@@ -2,7 +2,7 @@
 
 use k8s_openapi::{api::core::v1::*, apimachinery::pkg::util::intstr::IntOrString};
 
-use crate::api::{CaBundle, LASTING_MOUNT, Lasting, S3, SPOOL_MOUNT, Store};
+use crate::api::{CaBundle, DEEP_STORAGE_MOUNT, DeepStore, S3, SPOOL_MOUNT, Store};
 
 pub const CA_BUNDLE: &str = "/etc/spool-ca/ca.crt";
 pub const HADOOP_CONF: &str = "/etc/spool-hadoop";
@@ -130,9 +130,9 @@ pub fn store_volume(store: &Store, cluster_name: &str) -> Option<(Volume, &'stat
     }
 }
 
-pub fn lasting_volume(lasting: &Lasting, cluster_name: &str) -> Option<(Volume, &'static str)> {
-    match &lasting.store {
-        Store::Volume(volume) => Some((claim_volume("deep-storage", &volume.claim(cluster_name)), LASTING_MOUNT)),
+pub fn deep_storage_volume(deep_store: &DeepStore, cluster_name: &str) -> Option<(Volume, &'static str)> {
+    match &deep_store.store {
+        Store::Volume(volume) => Some((claim_volume("deep-storage", &volume.claim(cluster_name)), DEEP_STORAGE_MOUNT)),
         store => store_volume(store, cluster_name),
     }
 }

@@ -3,6 +3,7 @@
 //! Each part takes the values that it carries over. Nothing is dropped to make the result valid: what cannot be carried
 //! stops the import, unless it is known to change no access, data or value.
 
+mod access;
 mod config;
 mod exchange;
 mod pods;
@@ -10,7 +11,6 @@ mod properties;
 mod secrets;
 mod security;
 mod size;
-mod surroundings;
 mod values;
 
 use std::collections::BTreeMap;
@@ -55,7 +55,7 @@ pub fn import(values: Value, name: &str, namespace: Option<&str>) -> Result<Impo
     config::catalogs(&mut draft, &mut config)?;
     security::carry(&mut draft, &mut config)?;
     config::files(&mut draft);
-    surroundings::carry(&mut draft)?;
+    access::carry(&mut draft)?;
     pods::carry(&mut draft)?;
     config.carry(&mut draft);
     pods::rename_volumes(&mut draft.spec);

@@ -66,6 +66,12 @@ pub(super) fn carry(draft: &mut Draft, config: &mut Config) -> Result<(), Invali
                 "it does not fit in the pod's memory; lower it, or raise the limit",
             );
         }
+        if heap.is_none() && !is_share && limit.is_some() {
+            draft.note(
+                &format!("{theirs}.jvm.maxHeapSize"),
+                "is not set, so the heap follows the limit of memory, in place of the chart's 8G",
+            );
+        }
         draft.set(&format!("{ours}resources"), resources);
         draft.set(&format!("{ours}jvmOptions"), json!(flags));
     }

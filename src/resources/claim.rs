@@ -8,8 +8,8 @@ use crate::api::{Cluster, Store, WantedClaim};
 /// Those of the stores that are volumes, unless they name an existing claim.
 pub(super) fn of_stores(cluster: &Cluster) -> impl Iterator<Item = WantedClaim> {
     let spool = cluster.store.iter().map(|store| (store, "spec.exchange.volume"));
-    let lasting = cluster.lasting.iter().map(|lasting| (&lasting.store, &*lasting.field));
-    spool.chain(lasting).filter_map(|(store, field)| match store {
+    let deep_store = cluster.deep_store.iter().map(|deep_store| (&deep_store.store, &*deep_store.field));
+    spool.chain(deep_store).filter_map(|(store, field)| match store {
         Store::Volume(volume) if volume.size.is_some() => {
             Some(WantedClaim { name: volume.claim(&cluster.id.name), field: field.into(), volume: volume.clone() })
         }

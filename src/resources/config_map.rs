@@ -23,7 +23,7 @@ pub(super) fn config_map(cluster: &Cluster, pool: &Pool, process: &Process) -> R
             "its properties and catalogs are over the limit of 900 KiB; move large values to files",
         ));
     }
-    let name = format!("{}-{}-{}", cluster.id.name, pool.name, fingerprint(&process.files));
+    let name = format!("{}-{}", cluster.name_of(pool), fingerprint(&process.files));
     let config_map = ConfigMap {
         metadata: labels::metadata(cluster, name, labels::of_pool(cluster, pool)),
         immutable: Some(true),

@@ -9,32 +9,57 @@ use k8s_openapi::{
 };
 
 use super::{Inputs, Kind, Manifest, Workload, labels, pod::annotate, store_access::keep_with_claim};
-use crate::api::{Cluster, fingerprint};
+use crate::{
+    api::{Cluster, Strategy, fingerprint},
+    engine,
+};
 
-/// How workers give way to those of a new revision.
+/// How a pool's pods give way to those of a new revision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Replacement {
+    /// The old pod has gone before the new one is made.
+    Recreate,
     Gradual,
     /// With a new coordinator: no query is left to protect, and old workers must not join it.
     AtOnce,
+    /// No old pod goes before a new one is ready.
+    Surge,
+    /// Old pods make room for new ones.
+    InPlace,
 }
 
 impl Replacement {
-    pub fn max_unavailable(self) -> &'static str {
-        match self {
-            Self::Gradual => "25%",
-            Self::AtOnce => "100%",
-        }
+    pub fn strategy(self) -> DeploymentStrategy {
+        let (unavailable, surge) = match self {
+            Self::Recreate => return DeploymentStrategy { type_: Some("Recreate".into()), rolling_update: None },
+            Self::Gradual => ("25%", "25%"),
+            Self::AtOnce => ("100%", "25%"),
+            Self::Surge => ("0%", "25%"),
+            Self::InPlace => ("25%", "0%"),
+        };
+        let [max_unavailable, max_surge] = [unavailable, surge].map(|share| Some(IntOrString::String(share.into())));
+        let rolling_update = Some(RollingUpdateDeployment { max_unavailable, max_surge });
+        DeploymentStrategy { type_: Some("RollingUpdate".into()), rolling_update }
     }
 }
 
+fn label_revision(pod: &mut PodTemplateSpec, revision: &str) {
+    pod.metadata
+        .get_or_insert_default()
+        .labels
+        .get_or_insert_default()
+        .insert(labels::REVISION.into(), revision.into());
+}
+
 impl Workload {
+    /// Its revision is blank, since that is the fingerprint of this.
     fn template(&self, cluster: &Cluster, inputs: &Inputs) -> PodTemplateSpec {
         let mut pod = self.pod.clone();
         let read_once = self.references.iter().filter(|reference| !reference.reloaded);
         let digests: Vec<_> =
             read_once.filter_map(|reference| inputs.digests.get(reference)).chain(&inputs.restart).collect();
         annotate(&mut pod, labels::INPUTS, &fingerprint(&digests));
+        label_revision(&mut pod, "");
         for store in cluster.stores() {
             keep_with_claim(&mut pod, cluster, store, inputs);
         }
@@ -46,25 +71,30 @@ impl Workload {
         fingerprint(&self.template(cluster, inputs))
     }
 
+    /// Outside a rollout.
+    pub fn usual_replacement(&self, cluster: &Cluster) -> Replacement {
+        match cluster.spec.rollout.strategy {
+            _ if self.pool.role.is_single() => Replacement::Recreate,
+            Strategy::InPlace => Replacement::InPlace,
+            Strategy::SideBySide => Replacement::Gradual,
+        }
+    }
+
     pub fn deployment(&self, cluster: &Cluster, inputs: &Inputs, replicas: i32, replacement: Replacement) -> Manifest {
-        let strategy = if self.pool.role.is_single() {
-            DeploymentStrategy { type_: Some("Recreate".into()), rolling_update: None }
-        } else {
-            let max_unavailable = Some(IntOrString::String(replacement.max_unavailable().into()));
-            let rolling_update = Some(RollingUpdateDeployment { max_unavailable, max_surge: None });
-            DeploymentStrategy { type_: Some("RollingUpdate".into()), rolling_update }
-        };
-        let (labels, template) = (labels::of_pool(cluster, &self.pool), self.template(cluster, inputs));
+        let (labels, mut template) = (labels::of_pool(cluster, &self.pool), self.template(cluster, inputs));
+        let revision = fingerprint(&template);
+        label_revision(&mut template, &revision);
         let mut metadata = labels::metadata(cluster, &self.name, labels.clone());
-        let annotations = metadata.annotations.insert(labels::map([
-            (labels::REVISION, &fingerprint(&template)),
-            (labels::VERSION, cluster.spec.version.text()),
-        ]));
+        let annotations = metadata
+            .annotations
+            .insert(labels::map([(labels::REVISION, &revision), (labels::VERSION, cluster.spec.version.text())]));
+        let membership = engine::driver(cluster.spec.engine).membership(cluster);
+        annotations.extend((!membership.is_empty()).then(|| (labels::MEMBERSHIP.into(), membership)));
         annotations.extend(self.assumed_worker_heap.map(|heap| (labels::WORKER_HEAP.into(), heap.to_string())));
         let spec = DeploymentSpec {
             replicas: Some(replicas),
             selector: labels::selector(labels).unwrap_or_default(),
-            strategy: Some(strategy),
+            strategy: Some(replacement.strategy()),
             // A Service takes a moment to route to a new pod, and a coordinator longer to notice a new worker.
             min_ready_seconds: Some(if self.pool.role.is_single() { 3 } else { 10 }),
             // Old revisions lose their ConfigMaps. The way back is to revert the spec.

@@ -1,11 +1,11 @@
-//! The way in from outside: an Ingress, or an HTTPRoute.
+//! An Ingress, or an HTTPRoute.
 
 use serde_json::json;
 
 use super::{Kind, Manifest, labels, service::entrance};
 use crate::api::Cluster;
 
-pub(super) fn ingress(cluster: &Cluster) -> Option<Manifest> {
+pub fn ingress(cluster: &Cluster) -> Option<Manifest> {
     let settings = cluster.spec.ingress.as_ref()?;
     let (name, host, port) = (&cluster.id.name, &settings.host, entrance(cluster).http);
     let mut metadata = labels::metadata(cluster, name, labels::of_component(cluster, "ingress"));

@@ -14,7 +14,7 @@ use crate::{
     api::{Azure, Cluster, DeletionPolicy, Gcs, S3, Store, fingerprint, lay_over},
     engine::{
         self,
-        pod::{internal_secret, lasting_volume, literal, mount, scratch_volume, secret_variable, store_volume},
+        pod::{deep_storage_volume, internal_secret, literal, mount, scratch_volume, secret_variable, store_volume},
     },
 };
 
@@ -57,7 +57,7 @@ pub enum Proof {
     Stopped(Timestamp),
 }
 
-pub struct Sweep<'a> {
+pub struct SweepJob<'a> {
     pub order: Order,
     pub store: &'a Store,
     pub urls: Vec<String>,
@@ -106,8 +106,8 @@ pub fn provisioned(cluster: &Cluster) -> Vec<(String, String)> {
         let field = format!("spec.exchange.{}", store.name());
         store.roots(&cluster.id.uid).into_iter().map(move |url| (url, field.clone()))
     };
-    let lasting = cluster.lasting.iter().map(|lasting| (lasting.url("segments"), lasting.field.clone()));
-    cluster.store.iter().flat_map(roots).chain(lasting).collect()
+    let deep_store = cluster.deep_store.iter().map(|deep_store| (deep_store.url("segments"), deep_store.field.clone()));
+    cluster.store.iter().flat_map(roots).chain(deep_store).collect()
 }
 
 impl Jobs<'_> {
@@ -134,14 +134,14 @@ impl Jobs<'_> {
             Step::on_spool(cluster, store, arguments.concat())
         });
         // With no owner it gets no marker, so no sweep can delete from it.
-        let lasting = cluster.lasting.iter().map(|lasting| Step {
-            name: format!("{CONTAINER}-lasting"),
-            store: &lasting.store,
-            volume: lasting_volume(lasting, &cluster.id.name),
-            arguments: Self::provision_arguments(&lasting.store, &[lasting.url("segments")]),
+        let deep_store = cluster.deep_store.iter().map(|deep_store| Step {
+            name: format!("{CONTAINER}-deep-storage"),
+            store: &deep_store.store,
+            volume: deep_storage_volume(deep_store, &cluster.id.name),
+            arguments: Self::provision_arguments(&deep_store.store, &[deep_store.url("segments")]),
             login: None,
         });
-        self.pod(PROVISIONER, spool.chain(lasting).collect())
+        self.pod(PROVISIONER, spool.chain(deep_store).collect())
     }
 
     fn provision_arguments(store: &Store, urls: &[String]) -> Vec<String> {
@@ -165,7 +165,7 @@ impl Jobs<'_> {
         arguments
     }
 
-    pub fn sweep(&self, sweep: &Sweep) -> Manifest {
+    pub fn sweep(&self, sweep: &SweepJob) -> Manifest {
         let id = &self.cluster.id;
         let asks = matches!(sweep.proof, Proof::Coordinators(_)) && !matches!(sweep.order.task, Task::Remove { .. });
         let login = engine::driver(self.cluster.spec.engine).login().filter(|_| asks);
@@ -183,7 +183,7 @@ impl Jobs<'_> {
         Manifest::new(Kind::Job, job)
     }
 
-    fn sweep_arguments(&self, sweep: &Sweep) -> Vec<String> {
+    fn sweep_arguments(&self, sweep: &SweepJob) -> Vec<String> {
         let (cluster, cleaner) = (self.cluster, &self.cluster.spec.cleaner);
         let mut arguments = vec!["sweep".into(), format!("--min-age={}", cleaner.min_age)];
         arguments.extend(sweep.urls.iter().map(|url| format!("--spool={url}")));
@@ -281,7 +281,7 @@ impl Jobs<'_> {
         pod
     }
 
-    /// Of the containers, only the engine's surroundings carry over: a sidecar would never finish.
+    /// Of the containers, only the engine's variables, mounts and security context carry over: a sidecar would never finish.
     fn users_template(&self, steps: &[Step]) -> PodTemplateSpec {
         let mut template = self.cluster.pod_template.clone();
         let Some(spec) = &mut template.spec else { return template };

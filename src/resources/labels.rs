@@ -10,6 +10,8 @@ use crate::api::{Cluster, Pool, QueryCluster, Tags};
 pub const MANAGED_BY: (&str, &str) = ("app.kubernetes.io/managed-by", "querycluster");
 pub const INSTANCE: &str = "app.kubernetes.io/instance";
 pub const COMPONENT: &str = "app.kubernetes.io/component";
+/// The component of pods that prove a change. No Service of the cluster selects them.
+pub const CANARY: &str = "canary";
 /// The cluster's UID. In selectors, it keeps out a Helm release or an earlier cluster of that name.
 pub const CLUSTER_UID: &str = "querycluster.dev/uid";
 pub const POOL: &str = "querycluster.dev/pool";
@@ -18,8 +20,10 @@ pub const CLAIM: &str = "querycluster.dev/claim";
 
 /// Annotation: the fingerprint of what was last applied.
 pub const APPLIED: &str = "querycluster.dev/applied";
-/// Annotation on a Deployment: the fingerprint of its pod template.
+/// Annotation on a Deployment, and label on its pods: the fingerprint of its pod template.
 pub const REVISION: &str = "querycluster.dev/revision";
+/// Annotation on a Deployment: see [`crate::engine::Driver::membership`].
+pub const MEMBERSHIP: &str = "querycluster.dev/membership";
 /// Annotation on a Deployment: the engine's version.
 pub const VERSION: &str = "querycluster.dev/version";
 /// Annotation on a pod: a fingerprint of its service account's annotations, which act only on new pods.
@@ -54,7 +58,7 @@ pub(super) fn of_component(cluster: &Cluster, component: &str) -> Labels {
 }
 
 pub fn of_pool(cluster: &Cluster, pool: &Pool) -> Labels {
-    let mut labels = of_component(cluster, pool.role.name());
+    let mut labels = of_component(cluster, if cluster.is_canary { CANARY } else { pool.role.name() });
     labels.insert(POOL.into(), pool.name.clone());
     labels
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::labels;
 use crate::api::fingerprint;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::AsRefStr)]
 pub enum Kind {
     ConfigMap,
     Deployment,
@@ -36,7 +36,7 @@ impl Kind {
             Self::ServiceMonitor => "monitoring.coreos.com",
             _ => "",
         };
-        ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", &format!("{self:?}")))
+        ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1", self.as_ref()))
     }
 
     /// Whether it comes with a CRD, which may not be installed.

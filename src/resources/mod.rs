@@ -22,15 +22,20 @@ pub use budget::budget;
 pub use claim::claim;
 pub use deployment::Replacement;
 pub use identity::secret;
+pub use ingress::ingress;
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 pub use manifest::{Kind, Manifest};
-pub use monitor::metrics_secret;
+pub use monitor::{metrics_secret, monitor};
+pub use network_policy::network_policies;
 pub use reference::{Reference, references_of};
 use serde_json::Value;
-pub use service::endpoint;
+pub use service::{client_service, coordinators_service, endpoint, unexposed_client_service};
 
 use crate::{
-    api::{Cluster, Engine, Hadoop, Identity, Invalid, Pool, Role, Spec, WantedClaim, admission, default_file_system},
+    api::{
+        Cluster, Engine, Hadoop, Identity, Invalid, Pool, RetryPolicy, Role, Spec, WantedClaim, admission,
+        default_file_system,
+    },
     engine,
 };
 
@@ -61,6 +66,8 @@ pub struct Workload {
     pub name: String,
     pub pool: Pool,
     pub config: Manifest,
+    /// Whether running queries can fail when its pods restart.
+    pub holds_queries: bool,
     /// Whether its pods ask every client to log in.
     pub has_login: bool,
     assumed_worker_heap: Option<u64>,
@@ -82,11 +89,14 @@ impl Workload {
         let mut references = references_of(&pod);
         references.retain(|reference| (reference.kind, &*reference.name) != (Kind::ConfigMap, config.name()));
         references.insert(Reference::salt(cluster));
-        let name = cluster.child_name(&pool.name);
+        let name = cluster.name_of(pool);
         Ok(Self {
             name,
             pool: pool.clone(),
             config,
+            // With no retries, a task that outlasts the drain takes its query along.
+            holds_queries: pool.role.holds_queries()
+                || pool.role == Role::Worker && cluster.spec.retry.policy == RetryPolicy::None,
             has_login,
             assumed_worker_heap,
             claim,
@@ -176,17 +186,17 @@ impl Blueprint {
         claim::of_stores(&self.cluster).chain(self.workloads.iter().filter_map(|workload| workload.claim.clone()))
     }
 
-    /// The children around the pods, but for the budget. What restricts access comes before what gives it.
-    pub fn surroundings(&self, inputs: &Inputs) -> Vec<Manifest> {
+    /// The copy of this cluster whose pods prove a change.
+    pub fn canary(&self) -> Result<Self, Invalid> {
+        Self::new(Cluster { is_canary: true, ..self.cluster.clone() })
+    }
+
+    /// What the pods need, to start and to find each other.
+    pub fn internals(&self) -> Vec<Manifest> {
         let cluster = &self.cluster;
         let of_pool = |workload: &Workload| Some(service::of_pool(cluster, &workload.pool, workload.service_port?));
-        let mut all = network_policy::network_policies(cluster, inputs);
-        all.extend(identity::service_account(cluster));
-        all.extend([service::for_clients(cluster), service::of_coordinators(cluster)]);
-        all.extend(self.workloads.iter().filter_map(of_pool));
-        all.extend(ingress::ingress(cluster));
-        all.extend(monitor::monitor(cluster));
-        all
+        let account = identity::service_account(cluster).into_iter();
+        account.chain([coordinators_service(cluster)]).chain(self.workloads.iter().filter_map(of_pool)).collect()
     }
 
     /// The children of a new cluster, but for its Jobs. The Secret has no data.
@@ -196,7 +206,11 @@ impl Blueprint {
         let mut children = vec![secret(cluster, BTreeMap::new())];
         children.extend(metrics_secret(cluster));
         children.extend(self.claims().map(|wanted| claim(cluster, &wanted)));
-        children.extend(self.surroundings(&inputs));
+        children.extend(network_policies(cluster, &inputs));
+        children.extend(self.internals());
+        children.push(client_service(cluster));
+        children.extend(ingress(cluster));
+        children.extend(monitor(cluster));
         for workload in &self.workloads {
             let replicas = match &cluster.spec.workers.autoscaling {
                 _ if cluster.spec.stopped => 0,
@@ -204,7 +218,7 @@ impl Blueprint {
                 _ => workload.pool.replicas,
             };
             children.push(workload.config.clone());
-            children.push(workload.deployment(cluster, &inputs, replicas, Replacement::Gradual));
+            children.push(workload.deployment(cluster, &inputs, replicas, workload.usual_replacement(cluster)));
         }
         children.push(budget(cluster, &inputs, false));
         children

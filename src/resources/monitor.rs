@@ -16,7 +16,7 @@ pub fn metrics_secret(cluster: &Cluster) -> Option<Manifest> {
     Some(identity::named_secret(cluster, "metrics", login))
 }
 
-pub(super) fn monitor(cluster: &Cluster) -> Vec<Manifest> {
+pub fn monitor(cluster: &Cluster) -> Vec<Manifest> {
     let Some(settings) = &cluster.spec.monitoring else { return Vec::new() };
     let endpoint = |role: Role, login: MetricsLogin| {
         let component = "__meta_kubernetes_pod_label_app_kubernetes_io_component";

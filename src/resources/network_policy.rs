@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// A pod takes what any policy that selects it allows, so each of these opens one door.
-pub(super) fn network_policies(cluster: &Cluster, inputs: &Inputs) -> Vec<Manifest> {
+pub fn network_policies(cluster: &Cluster, inputs: &Inputs) -> Vec<Manifest> {
     let Some(Ok([clients, monitors])) = cluster.spec.network_policy.as_ref().map(|policy| policy.peers()) else {
         return Vec::new();
     };

@@ -7,7 +7,7 @@ use k8s_openapi::{
 
 use super::{Kind, Manifest, labels, labels::Labels};
 use crate::{
-    api::{Cluster, Pool, Role},
+    api::{Cluster, Pool, Role, ServiceSettings},
     engine::{self, Entrance},
 };
 
@@ -51,8 +51,17 @@ fn headless(spec: &mut ServiceSpec) {
     (spec.cluster_ip, spec.publish_not_ready_addresses) = (Some("None".into()), Some(true));
 }
 
-pub(super) fn for_clients(cluster: &Cluster) -> Manifest {
-    let (entrance, settings) = (entrance(cluster), &cluster.spec.service);
+pub fn client_service(cluster: &Cluster) -> Manifest {
+    for_clients(cluster, &cluster.spec.service)
+}
+
+/// For pods that may lack the login of the spec.
+pub fn unexposed_client_service(cluster: &Cluster) -> Manifest {
+    for_clients(cluster, &ServiceSettings::default())
+}
+
+fn for_clients(cluster: &Cluster, settings: &ServiceSettings) -> Manifest {
+    let entrance = entrance(cluster);
     let pods = labels::of_component(cluster, entrance.role.name());
     let mut service = service(cluster, &cluster.id.name, pods, ports(entrance));
     service.metadata.annotations = Some(labels::of_tags(&settings.annotations));
@@ -64,9 +73,12 @@ pub(super) fn for_clients(cluster: &Cluster) -> Manifest {
     })
 }
 
-/// By which the cleaner finds whom to ask.
-pub(super) fn of_coordinators(cluster: &Cluster) -> Manifest {
-    let pods = labels::of_component(cluster, Role::Coordinator.name());
+/// By which the cleaner finds whom to ask, and a canary worker its own coordinator.
+pub fn coordinators_service(cluster: &Cluster) -> Manifest {
+    let pods = match cluster.pools_of(Role::Coordinator).next().filter(|_| cluster.is_canary) {
+        Some(canary) => labels::of_pool(cluster, canary),
+        None => labels::of_component(cluster, Role::Coordinator.name()),
+    };
     let port = ("http", engine::driver(cluster.spec.engine).coordinator_port());
     finish(service(cluster, &engine::all_coordinators(cluster), pods, [port]), headless)
 }

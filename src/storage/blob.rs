@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream, stream::BoxStream};
 use jiff::Timestamp;
 use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt, RetryConfig, path::Path};
 
-use super::{Creation, Entry, Error, Kind, PAGE, Place, Refusal, Result, Store, error::causes};
+use super::{Backend, Creation, Entry, Error, Kind, PAGE, Place, Refusal, Result, error::causes};
 
 /// The calls that `object_store` leaves out.
 #[async_trait]
@@ -29,7 +29,7 @@ pub(super) enum BucketState {
 pub(super) struct Blobs<B> {
     pub objects: Box<dyn ObjectStore>,
     /// Takes the writes, where the engine makes its own by another route and with other credentials.
-    pub writer: Option<Box<dyn Store>>,
+    pub writer: Option<Box<dyn Backend>>,
     pub bucket: B,
     pub place: Place,
 }
@@ -68,7 +68,7 @@ impl<B> Blobs<B> {
 }
 
 #[async_trait]
-impl<B: Bucket> Store for Blobs<B> {
+impl<B: Bucket> Backend for Blobs<B> {
     async fn prepare(&self, creation: &Creation) -> Result<()> {
         match self.bucket.state().await? {
             BucketState::Present { .. } => Ok(()),

@@ -19,7 +19,7 @@ use rustix::{
 };
 use tokio::{sync::mpsc, task::spawn_blocking};
 
-use super::{Creation, Entry, Error, Kind, PAGE, Refusal, Result, Store, marker::PROBE};
+use super::{Backend, Creation, Entry, Error, Kind, PAGE, Refusal, Result, marker::PROBE};
 
 /// Far below any spool's layout. It bounds the open handles.
 const MAX_DEPTH: usize = 32;
@@ -55,7 +55,7 @@ impl From<Errno> for Error {
 }
 
 #[async_trait]
-impl Store for Folder {
+impl Backend for Folder {
     async fn prepare(&self, _: &Creation) -> Result<()> {
         Ok(std::fs::create_dir_all(&self.root)?)
     }

@@ -11,7 +11,7 @@ use reqwest::{RequestBuilder, Response};
 use serde_json::{Value, json};
 
 use super::{
-    CREATED_BY, Creation, Error, Place, Result, Store,
+    Backend, CREATED_BY, Creation, Error, Place, Result,
     blob::{Blobs, Bucket, BucketState, retries},
     s3::{Account, S3},
     variable,
@@ -51,7 +51,7 @@ pub(super) async fn open(place: Place) -> Result<Blobs<GcsBucket>> {
         credentials: objects.credentials().clone(),
         http: reqwest::Client::builder().timeout(Duration::from_secs(30)).build()?,
     };
-    let writer: Option<Box<dyn Store>> = match variable("GCS_ACCESS_ID").zip(variable("GCS_SECRET")) {
+    let writer: Option<Box<dyn Backend>> = match variable("GCS_ACCESS_ID").zip(variable("GCS_SECRET")) {
         Some((id, secret)) => Some(Box::new(S3::open(place.clone(), Some(Account { endpoint, id, secret })).await?)),
         None => None,
     };

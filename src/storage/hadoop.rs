@@ -7,7 +7,7 @@ use futures::{
     stream::{self, BoxStream},
 };
 
-use super::{Creation, Entry, Error, Kind, Place, Refusal, Result, Store};
+use super::{Backend, Creation, Entry, Error, Kind, Place, Refusal, Result};
 
 const CALLS_AT_ONCE: usize = 8;
 
@@ -69,7 +69,7 @@ impl<F: FileSystem> Hadoop<F> {
 }
 
 #[async_trait]
-impl<F: FileSystem> Store for Hadoop<F> {
+impl<F: FileSystem> Backend for Hadoop<F> {
     async fn prepare(&self, creation: &Creation) -> Result<()> {
         let mut absent = Vec::new();
         for (end, _) in self.place.prefix.rmatch_indices('/') {

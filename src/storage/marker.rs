@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Error, Result, Store};
+use super::{Backend, Error, Result};
 
 const MARKER: &str = ".querycluster-marker.json";
 pub(super) const PROBE: &str = ".querycluster-probe-";
@@ -27,7 +27,7 @@ impl Marker {
         Self { format: FORMAT, environment, uid }
     }
 
-    pub async fn read(store: &dyn Store) -> Result<Option<Self>> {
+    pub async fn read(store: &dyn Backend) -> Result<Option<Self>> {
         let Some(content) = store.read(MARKER).await? else { return Ok(None) };
         match serde_json::from_slice::<Self>(&content) {
             Ok(marker) if marker.format == FORMAT => Ok(Some(marker)),
@@ -38,7 +38,7 @@ impl Marker {
     }
 
     /// Writes this marker unless there is one, and tells whether it had to. Another's is an error.
-    pub async fn claim(&self, store: &dyn Store) -> Result<bool> {
+    pub async fn claim(&self, store: &dyn Backend) -> Result<bool> {
         match Self::read(store).await? {
             Some(found) => self.expect(&found).map(|()| false),
             None => store.write(MARKER, serde_json::to_vec(self).expect("a marker serializes")).await.map(|()| true),

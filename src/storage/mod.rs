@@ -73,7 +73,7 @@ pub struct Creation {
 
 /// One spool root. Every key is relative to it, so nothing outside it can be named.
 #[async_trait]
-pub trait Store: Send + Sync {
+pub trait Backend: Send + Sync {
     /// Makes the root ready for writes, creating only what is absent.
     async fn prepare(&self, creation: &Creation) -> Result<()>;
 
@@ -108,7 +108,7 @@ pub trait Store: Send + Sync {
 }
 
 /// Opens a root by its URL. Each backend takes its credentials from the environment.
-pub async fn open(url: &Url) -> Result<Box<dyn Store>> {
+pub async fn open(url: &Url) -> Result<Box<dyn Backend>> {
     if url.query().is_some() || url.fragment().is_some() || url.password().is_some() {
         return Err(Error::Settings(
             "a spool URL has no password, ? or #; write those characters as %3F and %23".into(),

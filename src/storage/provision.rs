@@ -3,10 +3,10 @@
 use futures::TryStreamExt;
 use jiff::Timestamp;
 
-use super::{Creation, Entry, Error, Kind, Marker, Result, Store, marker::PROBE};
+use super::{Backend, Creation, Entry, Error, Kind, Marker, Result, marker::PROBE};
 
 /// Safe to repeat, and to interrupt.
-pub async fn provision(store: &dyn Store, creation: &Creation, marker: Option<&Marker>) -> Result<()> {
+pub async fn provision(store: &dyn Backend, creation: &Creation, marker: Option<&Marker>) -> Result<()> {
     store.prepare(creation).await?;
     if let Some(marker) = marker {
         marker.claim(store).await?;
@@ -15,7 +15,7 @@ pub async fn provision(store: &dyn Store, creation: &Creation, marker: Option<&M
 }
 
 /// Writes, lists and deletes a file, as the engine will. Returns when the store says it was written.
-pub async fn probe(store: &dyn Store) -> Result<Timestamp> {
+pub async fn probe(store: &dyn Backend) -> Result<Timestamp> {
     let folder = format!("{PROBE}{:x}/", Timestamp::now().as_nanosecond());
     store.write(&format!("{folder}probe"), b"probe".to_vec()).await?;
     let mut listed: Vec<Entry> = store.list(&folder).try_concat().await?;

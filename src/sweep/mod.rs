@@ -26,8 +26,8 @@ use url::Url;
 
 use crate::{
     api::status::Tally,
-    engine::{Sighting, Verdict, Witness},
-    storage::{self, Entry, Error, Kind, Store},
+    engine::{ListedQuery, Verdict, Witness},
+    storage::{self, Backend, Entry, Error, Kind},
 };
 
 /// More would gain little, and take more of the store's capacity from running queries.
@@ -39,7 +39,7 @@ pub const STOPPED: &str = "stopped by a signal before it had finished";
 
 pub struct Root {
     pub url: Url,
-    pub store: Box<dyn Store>,
+    pub store: Box<dyn Backend>,
 }
 
 impl Root {
@@ -144,9 +144,9 @@ impl Sweep<'_> {
     }
 
     async fn judge(&self, survey: &Survey, environment: Option<&str>, report: &mut Report) -> Result<(), String> {
-        let sighting = |seen: &survey::Seen| Sighting { query: seen.query.clone(), last_write: seen.last_write };
-        let sightings: Vec<_> = survey.queries.iter().map(sighting).collect();
-        let verdicts = self.witness.judge(environment, &sightings).await;
+        let listed_query = |seen: &survey::Seen| ListedQuery { query: seen.query.clone(), last_write: seen.last_write };
+        let listed: Vec<_> = survey.queries.iter().map(listed_query).collect();
+        let verdicts = self.witness.judge(environment, &listed).await;
         for (index, seen) in survey.queries.iter().enumerate() {
             let verdict = verdicts.as_ref().ok().and_then(|verdicts| verdicts.get(index).cloned());
             report.queries.push(QueryReport::new(seen, verdict.unwrap_or(Verdict::Unknown("no answer".into()))));

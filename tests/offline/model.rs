@@ -14,8 +14,8 @@ use axum::{Router, extract::Request, http::StatusCode};
 use futures::{StreamExt, stream, stream::BoxStream};
 use jiff::{SignedDuration, Timestamp};
 use querycluster::{
-    engine::{Doubt, Sighting, Stopped, Verdict, Witness, environment, http, trino},
-    storage::{Creation, Entry, Error, Kind, Marker, Refusal, Result, Store},
+    engine::{EngineError, ListedQuery, Stopped, Verdict, Witness, environment, http, trino},
+    storage::{Backend, Creation, Entry, Error, Kind, Marker, Refusal, Result},
     sweep::{Ownership, Root, Sweep},
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IteratorRandom};
@@ -147,7 +147,7 @@ impl Shared {
 }
 
 #[async_trait]
-impl Store for Shared {
+impl Backend for Shared {
     async fn prepare(&self, _: &Creation) -> Result<()> {
         panic!("a sweep creates nothing")
     }
@@ -214,8 +214,8 @@ impl Witness for Lookup {
     async fn judge(
         &self,
         environment: Option<&str>,
-        sightings: &[Sighting],
-    ) -> std::result::Result<Vec<Verdict>, Doubt> {
+        listed: &[ListedQuery],
+    ) -> std::result::Result<Vec<Verdict>, EngineError> {
         let urls = {
             let mut world = self.world.moved();
             let ours = self
@@ -237,7 +237,7 @@ impl Witness for Lookup {
             rivals: None,
             sweep_started: Instant::now(),
         };
-        coordinators.judge(environment, sightings).await
+        coordinators.judge(environment, listed).await
     }
 }
 

@@ -21,13 +21,11 @@ groups:
           description: Its log has the errors. Look for missing rights, a quota or an admission policy.
 
       - alert: QueryClusterNotReady
-        expr: |
-          max by (namespace, name) (querycluster_cluster_ready) == 0
-            unless max by (namespace, name) (querycluster_cluster_stalled) == 1
+        expr: max by (namespace, name) (querycluster_cluster_available) == 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.namespace }}/{{ $labels.name }} is not ready."
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} serves no queries."
           description: "Run: kubectl querycluster status -n {{ $labels.namespace }} {{ $labels.name }}"
 
       - alert: QueryClusterStalled

@@ -33,6 +33,9 @@ spec:
             - operator
             - {{ printf "--image=%s" (include "querycluster.image" .) | quote }}
             - --max-jobs={{ .Values.maxJobs }}
+            {{- with .Values.maxUpgrades }}
+            - --max-upgrades={{ . }}
+            {{- end }}
             - --concurrency={{ .Values.concurrency }}
             - --listen=0.0.0.0:8080
             - --lease={{ .Release.Name }}

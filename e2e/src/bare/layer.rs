@@ -25,6 +25,8 @@ pub enum Trouble {
         write: usize,
         after: bool,
     },
+    /// No write to a Deployment is ever answered.
+    Hang,
     /// Watches lag and break, and requests fail before or after they take effect.
     Noise {
         seed: u64,
@@ -53,6 +55,7 @@ impl Supervisor {
         let settings = Settings {
             image: "operator".into(),
             max_jobs: 9,
+            max_upgrades: 9,
             concurrency: 4,
             namespaces: vec![namespace.into()],
             ..Settings::default()
@@ -119,6 +122,9 @@ impl Layer {
                 inner.send(request).await?;
             }
             self.crash.notify_one();
+            return std::future::pending().await;
+        }
+        if is_write && matches!(self.trouble, Trouble::Hang) && request.uri().path().contains("/deployments/") {
             return std::future::pending().await;
         }
         if let Some(which) = self.roll(if is_write { 0.2 } else { 0.05 }) {

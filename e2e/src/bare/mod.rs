@@ -238,6 +238,26 @@ impl Admin {
         self.apply(&path(Kind::Secret, name), &secret).await.map(drop)
     }
 
+    /// Has an admission policy refuse every new object of this kind in the namespace.
+    pub async fn forbid(&self, kind: Kind, namespace: &str) -> Result<()> {
+        const GROUP: &str = "admissionregistration.k8s.io/v1";
+        let resource = kind.resource();
+        let name = format!("no-{}-in-{namespace}", resource.plural);
+        let rule = json!({"apiGroups": [resource.group], "apiVersions": ["*"], "operations": ["CREATE"], "resources": [resource.plural]});
+        let policy = json!({
+            "matchConstraints": {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}}, "resourceRules": [rule]},
+            "validations": [{"expression": "false", "message": "against the house rules", "reason": "Forbidden"}],
+        });
+        let binding = json!({"policyName": name, "validationActions": ["Deny"]});
+        for (plural, spec) in [("validatingadmissionpolicies", policy), ("validatingadmissionpolicybindings", binding)]
+        {
+            self.create(&collection(GROUP, "", plural), &json!({"metadata": {"name": name}, "spec": spec})).await?;
+        }
+        // The server reads its policies once a second.
+        crate::pause(3.0).await;
+        Ok(())
+    }
+
     /// CRDs with the names of those that other projects bring, and no schema.
     pub async fn add_optional_kinds(&self) -> Result<()> {
         for resource in [Kind::HTTPRoute, Kind::ServiceMonitor].map(Kind::resource) {

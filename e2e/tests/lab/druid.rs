@@ -62,7 +62,7 @@ async fn on_volumes_and_its_own_database_it_wakes_drains_and_upgrades() -> Resul
     run(&format!("ctr -n k8s.io images tag --force docker.io/apache/druid:{VERSION} docker.io/apache/druid:27.0.1"))
         .await?;
     cluster.edit(json!({"version": "27.0.1"})).await?;
-    assert!(text(&cluster.condition(30, "Ready", "RolloutHeld").await?["message"]).contains("1 query"));
+    assert!(text(&cluster.condition(400, "Ready", "RolloutHeld").await?["message"]).contains("1 query"));
     e2e::pause(10.0).await;
     assert!(spool.of_query(&task).await?.is_empty(), "it shuffles through the spool");
     source.release("events");

@@ -17,7 +17,7 @@ const LENGTH: Duration = Duration::from_mins(15);
 async fn disturb(cluster: &Cluster, round: u32, random: &mut StdRng) -> Result<()> {
     let any_worker = async || {
         let mut workers = cluster.pods("worker").await?;
-        workers.retain(|pod| pod.ready && !pod.going);
+        workers.retain(|pod| pod.ready && !pod.terminating);
         e2e::ensure!(!workers.is_empty());
         Ok(workers)
     };

@@ -6,9 +6,9 @@ mod api {
     mod children;
     mod deletion;
     mod parity;
+    mod platform;
     mod roots;
     mod storage;
-    mod surroundings;
 }
 /// Every backend, through the command line.
 mod stores {
@@ -31,6 +31,9 @@ mod druid;
 mod production;
 /// The operator itself, on API servers of its own.
 mod operator {
+    mod access;
+    mod changes;
+    mod deadlines;
     mod faults;
     mod isolation;
     mod life;
@@ -41,3 +44,5 @@ mod operator {
 mod endurance;
 mod spooling;
 mod story;
+/// From the last release to this build. It replaces the lab's operator, so it runs alone.
+mod upgrade;

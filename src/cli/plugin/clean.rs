@@ -14,7 +14,7 @@ use super::{Remote, Target, new_request, plain};
 use crate::{
     api::{
         self, request,
-        status::{CleanerStatus, ConditionType, Reason, Sweep},
+        status::{CleanerStatus, ConditionType, Reason, SweepRecord},
     },
     cli::output,
     resources::job,
@@ -91,7 +91,7 @@ async fn follow<T>(
 }
 
 /// The Job's own table, which names each query. Not everyone may read logs.
-async fn log_of(remote: &Remote, sweep: &Sweep) -> Option<String> {
+async fn log_of(remote: &Remote, sweep: &SweepRecord) -> Option<String> {
     let pods = Api::<Pod>::default_namespaced(remote.client.clone());
     let of_job = ListParams::default().labels(&format!("batch.kubernetes.io/job-name={}", sweep.job));
     let pod = pods.list_metadata(&of_job).await.ok()?.items.pop()?.name_any();

@@ -37,7 +37,7 @@ struct Remote {
 
 impl Target {
     async fn find(self) -> anyhow::Result<Remote> {
-        let client = self.connection.open().await?;
+        let client = self.connection.open(Some(std::time::Duration::from_secs(20))).await?;
         let (api, namespace) = (Api::<Stored>::default_namespaced(client.clone()), client.default_namespace());
         let cluster = match self.name {
             Some(name) => {

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::Target;
 use crate::{
-    api::status::{ConditionType, Reason, Sweep},
+    api::status::{ConditionType, Reason, SweepRecord},
     cli::output,
     controller::Stored,
 };
@@ -22,8 +22,17 @@ impl Arguments {
         let remote = self.target.find().await?;
         let (cluster, next) = (&remote.cluster, next_steps(&remote.cluster));
         let all = json!({"name": cluster.name_any(), "namespace": cluster.namespace(), "status": cluster.status, "nextSteps": next});
-        output::either(remote.format, &all, || screen(cluster, &next, Timestamp::now()))
+        output::either(remote.format, &all, || screen(cluster, &next, Timestamp::now()))?;
+        anyhow::ensure!(is_healthy(cluster), "{} is not healthy", cluster.name_any());
+        Ok(())
     }
+}
+
+fn is_healthy(cluster: &Stored) -> bool {
+    let holding = |kind| cluster.status.condition(kind).filter(|condition| condition.holds());
+    Some(cluster.status.observed_generation) == cluster.metadata.generation
+        && holding(ConditionType::Ready)
+            .is_some_and(|ready| ready.is(Reason::Stopped) || holding(ConditionType::Available).is_some())
 }
 
 fn screen(cluster: &Stored, next_steps: &[String], now: Timestamp) -> String {
@@ -33,18 +42,20 @@ fn screen(cluster: &Stored, next_steps: &[String], now: Timestamp) -> String {
         if apart.is_negative() { format!("in {:#}", apart.abs()) } else { format!("{apart:#} ago") }
     };
     let condition = |kind| status.condition(kind).map(|it| format!("{}: {}", it.reason, it.message));
-    let sweep = |sweep: &Sweep| {
+    let sweep = |sweep: &SweepRecord| {
         let result = sweep.error.clone().or(sweep.files.map(|files| files.to_string())).unwrap_or("no report".into());
         format!("{}: {result}", when(sweep.time))
     };
     let version = cluster.spec["version"].to_string().replace('"', "");
     let id = cluster.identity();
+    let revisions: Vec<_> = status.revisions.iter().map(|it| format!("{} {}", it.name, it.phase)).collect();
     let mut rows = vec![
         (
             "Cluster",
             Some(format!("{}/{}, {} {version}", id.namespace, id.name, status.engine.as_deref().unwrap_or("version"))),
         ),
         ("Health", condition(ConditionType::Ready)),
+        ("Revisions", (revisions.len() > 1).then(|| revisions.join(", "))),
         ("Workers", status.workers.as_ref().map(|workers| format!("{workers} ready"))),
         (
             "Queries",
@@ -81,6 +92,7 @@ fn next_steps(cluster: &Stored) -> Vec<String> {
         (Reason::ReferenceMissing, "create what is missing; the cluster then goes on by itself".into()),
         (Reason::ProvisioningFailed, "mend the key, the policy or the address; the check is retried".into()),
         (Reason::RolloutHeld, format!("wait, or fail the running queries: kubectl querycluster restart --now {this}")),
+        (Reason::NoRoom, format!("add room, or change it in place: kubectl querycluster restart --now {this}")),
         (Reason::Paused, format!("unset spec.reconcilePaused: kubectl edit qc {this}")),
         (Reason::SweepFailed, format!("mend the cause, then try again: kubectl querycluster clean {this}")),
     ];

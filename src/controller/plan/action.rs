@@ -17,11 +17,9 @@ use crate::{
 #[derive(Debug)]
 pub struct Plan {
     pub status: Status,
-    /// A failure among one reconciler's actions does not stop the other's.
-    pub cluster_actions: Vec<Action>,
-    pub cleaner_actions: Vec<Action>,
-    /// Apart from both, since a class that cannot grow refuses it every time.
-    pub claim_growth: Vec<Action>,
+    chains: Vec<(Group, Vec<Action>)>,
+    /// The last chain. The cleaner's parts add to it in turn.
+    pub(super) cleaner_actions: Vec<Action>,
     /// When to plan again, if nothing changes before then.
     pub wake: Option<Timestamp>,
     /// Whether to remove the finalizer.
@@ -34,6 +32,15 @@ pub struct Plan {
     now: Timestamp,
 }
 
+/// Whose writes a chain of actions are, and so which condition tells of its failure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Group {
+    Pods,
+    Access,
+    Storage,
+    Cleaner,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Action {
     /// Checks a fact with uncached reads, and stops the actions that follow if it is false.
@@ -42,6 +49,8 @@ pub enum Action {
     Create(Manifest),
     /// With the UID of the live object, if one is known.
     Apply(Manifest, Option<String>),
+    /// Asks whether the API server would let this be applied.
+    DryRun(Manifest, Option<String>),
     /// Merges into the object's spec.
     Patch(Target, Value),
     Delete(Target),
@@ -74,15 +83,15 @@ impl Guard {
         let makes_pods = |deployment: &Live| {
             deployment.replicas() > 0 || deployment.count("replicas") > 0 || !deployment.is_rolled_out()
         };
-        !deployments.into_iter().any(makes_pods) && pods.iter().all(|pod| pod.role.is_none() || pod.ended)
+        !deployments.into_iter().any(makes_pods) && pods.iter().all(|pod| pod.is_of_job() || pod.ended)
     }
 
-    /// A pod whose Job has gone is taken for the worst.
+    /// A pod whose Job has gone counts as unattended, because nothing says what it was started for.
     pub fn is_free_of_unattended_sweeps(jobs: &[Job], pods: &[Pod]) -> bool {
         let unattended = |job: &Job| job.order.as_ref().is_some_and(|order| order.unattended);
         let harmless = |pod: &Pod| jobs.iter().any(|job| job.live.uid() == pod.job_uid && !unattended(job));
         jobs.iter().all(|job| !unattended(job) || job.result.is_some())
-            && pods.iter().all(|pod| pod.role.is_some() || pod.ended || harmless(pod))
+            && pods.iter().all(|pod| !pod.is_of_job() || pod.ended || harmless(pod))
     }
 }
 
@@ -98,6 +107,7 @@ impl fmt::Display for Action {
             Self::Require(guard) => write!(f, "require {guard:?}"),
             Self::Create(manifest) => write!(f, "create {:?} {}", manifest.kind, manifest.name()),
             Self::Apply(manifest, _) => write!(f, "apply {:?} {}", manifest.kind, manifest.name()),
+            Self::DryRun(manifest, _) => write!(f, "dry-run {:?} {}", manifest.kind, manifest.name()),
             Self::Patch(target, patch) => write!(f, "patch {:?} {} with {patch}", target.kind, target.name),
             Self::Delete(target) => write!(f, "delete {:?} {}", target.kind, target.name),
         }
@@ -110,9 +120,8 @@ impl Plan {
         Self {
             status: Status { observed_generation: generation, ..stored.status.clone() },
             generation,
-            cluster_actions: Vec::new(),
+            chains: Vec::new(),
             cleaner_actions: Vec::new(),
-            claim_growth: Vec::new(),
             wake: None,
             release: false,
             overdue: false,
@@ -122,6 +131,28 @@ impl Plan {
         }
     }
 
+    /// Adds actions of which each rests on those before it, and none on another chain.
+    pub(super) fn chain(&mut self, group: Group, actions: impl IntoIterator<Item = Action>) {
+        self.chains.push((group, actions.into_iter().collect()));
+    }
+
+    pub fn chains(&self) -> Vec<(Group, &[Action])> {
+        let chains = self.chains.iter().map(|(group, actions)| (*group, &**actions));
+        chains.chain([(Group::Cleaner, &*self.cleaner_actions)]).collect()
+    }
+
+    /// Only the status, for a pass that must record something before it acts.
+    pub(super) fn without_actions(self) -> Self {
+        Self { chains: Vec::new(), cleaner_actions: Vec::new(), ..self }
+    }
+
+    pub(super) fn set(&mut self, kind: ConditionType, holds: Option<bool>, finding: &Finding) {
+        // What this pass set earlier was never written, so it was no transition.
+        self.status.conditions.retain(|condition| condition.r#type != kind.as_ref());
+        self.status.conditions.extend(self.before.condition(kind).cloned());
+        self.status.set(kind, holds, finding, self.now);
+    }
+
     pub(super) fn wake_at(&mut self, time: Timestamp) {
         self.wake = Some(self.wake.map_or(time, |earlier| earlier.min(time)));
     }
@@ -129,10 +160,7 @@ impl Plan {
     /// Sets the three conditions of kstatus, of which exactly one is true.
     pub(super) fn conclude(&mut self, state: ConditionType, finding: &Finding) {
         for kind in [ConditionType::Ready, ConditionType::Reconciling, ConditionType::Stalled] {
-            // An earlier conclusion of this pass was never written, so it was no transition.
-            self.status.conditions.retain(|condition| condition.r#type != format!("{kind:?}"));
-            self.status.conditions.extend(self.before.condition(kind).cloned());
-            self.status.set(kind, Some(kind == state), finding, self.now);
+            self.set(kind, Some(kind == state), finding);
         }
     }
 
@@ -151,19 +179,32 @@ impl Plan {
         });
     }
 
-    /// The cleaner's actions failed, so the next pass must find its work still undone.
-    pub fn take_back_cleaning(&mut self) {
-        if !self.overdue {
-            (self.status.roots, self.status.cleaner) = (self.before.roots.clone(), self.before.cleaner.clone());
-            self.notices.clear();
-            self.release = false;
+    /// A chain has failed. The cleaner's failure alone leaves the cluster ready.
+    pub fn refused(&mut self, group: Group, finding: Finding) {
+        match group {
+            Group::Pods => {}
+            Group::Access => self.set(ConditionType::AccessReady, Some(false), &finding),
+            Group::Storage => self.set(ConditionType::StorageReady, Some(false), &finding),
+            Group::Cleaner => {
+                self.set(ConditionType::SpoolClean, Some(false), &finding);
+                // The next pass must find the cleaner's work still undone.
+                if !self.overdue {
+                    (self.status.roots, self.status.cleaner) = (self.before.roots.clone(), self.before.cleaner.clone());
+                    self.notices.clear();
+                    self.release = false;
+                }
+                if !self.status.condition(ConditionType::Ready).is_some_and(|ready| ready.is(Reason::Deleting)) {
+                    return;
+                }
+            }
         }
+        self.fail(finding);
     }
 
     /// Lets a deleted cluster go, and names the roots that were not swept.
     pub fn give_up(&mut self, why: &str) {
         for root in std::mem::take(&mut self.status.roots) {
-            self.notify(true, "SpoolLeftBehind", super::retire::left_behind(&root.url, why));
+            self.notify(true, "SpoolLeftBehind", left_behind(&root.url, why));
         }
         self.release = true;
     }
@@ -176,7 +217,8 @@ impl Plan {
         let news = ready.and_then(|ready| {
             let is_one_of = |reasons: &[Reason]| reasons.iter().any(|reason| ready.is(*reason));
             let routine = is_one_of(&[Reason::Starting, Reason::Provisioning, Reason::Stopping, Reason::Deleting]);
-            let warning = !is_one_of(&[Reason::Running, Reason::Stopped, Reason::Paused, Reason::RolloutHeld]);
+            let warning =
+                !is_one_of(&[Reason::Running, Reason::Stopped, Reason::Paused, Reason::Proving, Reason::RolloutHeld]);
             (!routine).then(|| Notice { warning, reason: ready.reason.clone(), message: ready.message.clone() })
         });
         let warnings = self.status.warnings.iter().filter(|warning| !self.before.warnings.contains(warning));
@@ -184,4 +226,11 @@ impl Plan {
             warnings.map(|warning| Notice { warning: true, reason: "Limited".into(), message: warning.clone() });
         self.notices.iter().cloned().chain(news).chain(warnings).collect()
     }
+}
+
+pub(super) fn left_behind(url: &str, why: &str) -> String {
+    let uid = url.rsplit('/').next().unwrap_or_default();
+    format!(
+        "files may remain in {url}; `querycluster sweep --spool {url} --abandoned {uid} --delete` removes them. The cause: {why}"
+    )
 }

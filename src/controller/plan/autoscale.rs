@@ -1,4 +1,4 @@
-//! How many pods each pool should have.
+//! How many workers the load calls for.
 
 use jiff::Timestamp;
 
@@ -6,28 +6,25 @@ use super::{POLL, Plan, Situation};
 use crate::{
     api::{Autoscaling, Duration, status::Scale},
     engine::Load,
-    resources::{Blueprint, Kind},
+    resources::Kind,
 };
 
-/// One count for each workload. The autoscaler's goes to status, and never to the spec.
-pub(super) fn replicas(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan) -> Vec<i32> {
+/// The autoscaler's count for the default workers, if it is on. It goes to status, and never to the spec.
+pub(super) fn workers(situation: &Situation, plan: &mut Plan) -> Option<i32> {
     let Situation { stored, cluster, observed, now, .. } = *situation;
-    let mut replicas: Vec<_> =
-        cluster.pools.iter().map(|pool| if cluster.spec.stopped { 0 } else { pool.replicas }).collect();
     plan.status.autoscaling =
         cluster.spec.workers.autoscaling.as_ref().filter(|_| !cluster.spec.stopped).map(|settings| {
             // Turning the autoscaler on starts from the workers that there are.
-            let live = observed.child(Kind::Deployment, &blueprint.workloads[1].name).map_or(0, |live| live.replicas());
-            let before = stored.status.autoscaling.clone().unwrap_or(Scale { replicas: live, ..Scale::default() });
+            let live = observed.child(Kind::Deployment, &cluster.name_of(cluster.default_workers()));
+            let replicas = live.map_or(0, |live| live.replicas());
+            let before = stored.status.autoscaling.clone().unwrap_or(Scale { replicas, ..Scale::default() });
             step(settings, &before, observed.load, now)
         });
-    if let Some(scale) = &plan.status.autoscaling {
-        replicas[1] = scale.replicas;
-        if observed.coordinator().is_some() {
-            plan.wake_at(now + POLL);
-        }
+    let replicas = plan.status.autoscaling.as_ref()?.replicas;
+    if observed.coordinator().is_some() {
+        plan.wake_at(now + POLL);
     }
-    replicas
+    Some(replicas)
 }
 
 /// Up at once; down only to the most that was needed throughout `scaleDownAfter`.

@@ -1,38 +1,35 @@
 //! The cleaner's reconciler: take in the last Job's report, then start the next Job that is due.
 
-use std::net::SocketAddr;
-
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    super::views::Job, Action, Guard, POD_OVERDUE, Plan, RECHECK, Situation, backoff, retire, spread,
-    storage::cannot_start,
+    super::views::Job,
+    LAST_RETRY, Plan, RECHECK, Situation, backoff,
+    jobs::{self, Collected, Ended, Work},
+    retire, spread,
 };
 use crate::{
     api::{
-        Role, Store, request,
-        status::{CleanerStatus, ConditionType, Finding, Reason, Sweep},
+        request,
+        status::{CleanerStatus, ConditionType, Finding, Reason, SweepRecord},
     },
-    engine,
-    resources::job::{self, Order, Proof, Task},
+    resources::job::Task,
     sweep::Summary,
 };
 
-/// As many finished sweeps are kept, for their logs, as a CronJob keeps.
-const HISTORY: i64 = 3;
-const START_LIMIT: SignedDuration = SignedDuration::from_mins(3);
-/// Enough for a Job to start, wait for young files and list a large spool.
-const UNATTENDED_LIMIT: SignedDuration = SignedDuration::from_mins(30);
 /// Covers a store's clock that tells only whole seconds, and keeps `minAge: 0s` from spinning.
 const SLACK: SignedDuration = SignedDuration::from_secs(5);
 
 pub(super) fn plan(situation: &Situation, storage_ready: bool, plan: &mut Plan) {
     let Situation { cluster, now, .. } = *situation;
     note_restart(situation, &mut plan.status.cleaner);
-    let waiting = match collect(situation, plan) {
+    let waiting = match jobs::collect(situation, plan) {
         Collected::Busy(problem) => problem,
         // Its number must be in status before the next Job takes the one after.
-        Collected::Recorded => None,
+        Collected::Ended(ended) => {
+            record(situation, ended, plan);
+            None
+        }
         Collected::Idle if storage_ready => start_next(situation, plan),
         Collected::Idle => None,
     };
@@ -46,7 +43,7 @@ pub(super) fn plan(situation: &Situation, storage_ready: bool, plan: &mut Plan) 
         None if cluster.store.is_none() => (Some(true), Reason::NoExchange.with("the cluster has no exchange")),
         None => verdict(&plan.status.cleaner),
     };
-    plan.status.set(ConditionType::SpoolClean, holds, &finding, now);
+    plan.set(ConditionType::SpoolClean, holds, &finding);
 }
 
 /// A coordinator that has gone has left the files of all its running queries.
@@ -65,72 +62,18 @@ fn sweep_again(status: &mut CleanerStatus, time: Timestamp) {
     status.extra_sweep_time = Some(status.extra_sweep_time.map_or(time, |earlier| earlier.min(time)));
 }
 
-pub(super) enum Collected {
-    Idle,
-    /// With the reason, if the Job has not started.
-    Busy(Option<Finding>),
-    Recorded,
-}
-
-pub(super) fn collect(situation: &Situation, plan: &mut Plan) -> Collected {
-    let Situation { stored, observed, now, .. } = *situation;
-    let recorded = stored.status.cleaner.sweeps;
-    let jobs = || observed.jobs.iter().filter_map(|job| Some((job, job.order.as_ref()?)));
-    for (job, order) in jobs().filter(|(job, order)| order.number <= recorded && !job.live.is_going()) {
-        // Even a pod that has ended keeps its claim from being deleted.
-        let holds_claim =
-            !matches!(order.task, Task::Sweep { .. } | Task::DryRun { .. }) || observed.is_a_claim_going();
-        let held_by_sidecar =
-            job.live.job_ending().is_none() && job.result.as_ref().is_some_and(|(time, _)| now > *time + START_LIMIT);
-        if job.result.is_none() || order.number <= recorded - HISTORY || holds_claim || held_by_sidecar {
-            plan.cleaner_actions.push(Action::Delete((&job.live).into()));
-        }
-    }
-    let Some((job, order)) = jobs().filter(|(_, order)| order.number > recorded).max_by_key(|(_, order)| order.number)
-    else {
-        let lingers = observed.pods.iter().any(|pod| {
-            pod.role.is_none()
-                && !pod.ended
-                && !pod.going
-                && !observed.jobs.iter().any(|job| job.live.uid() == pod.job_uid)
-        });
-        return if lingers || jobs().any(|(job, _)| job.result.is_none()) {
-            Collected::Busy(None)
-        } else {
-            Collected::Idle
-        };
-    };
-    let problem = job.problem.as_ref().map(|problem| cannot_start(job, problem));
-    // An edit may have mended whatever keeps it from starting, so then a new Job tries.
-    let edited = order.generation != plan.status.observed_generation && situation.age(job) >= POD_OVERDUE;
-    let (time, summary) = match &job.result {
-        Some(result) => result.clone(),
-        None if !job.running && (situation.age(job) >= START_LIMIT || edited && problem.is_some()) => {
-            let why = problem.unwrap_or_else(|| cannot_start(job, "`kubectl describe` of its pod says why"));
-            (now, Summary::default().with_error(Some(why.message)))
-        }
-        // On a node that has gone silent, its pod never ends.
-        None if situation.age(job) >= job::SWEEP_DEADLINE => {
-            (now, Summary::default().with_error(Some(format!("Job {} ran out of time", job.live.name()))))
-        }
-        None => {
-            plan.wake_at(if job.running { job.live.created() + job::SWEEP_DEADLINE } else { now + RECHECK });
-            return Collected::Busy(problem);
-        }
-    };
-    plan.status.cleaner.sweeps = order.number;
-    plan.status.cleaner.total_freed += summary.files.unwrap_or_default().deleted;
+pub(super) fn record(situation: &Situation, ended: Ended, plan: &mut Plan) {
+    let Ended { job, order, time, summary } = ended;
     match &order.task {
         Task::Sweep { slot, request } => record_sweep(situation, job, (*slot, request), time, summary, plan),
         Task::DryRun { request } => {
             let Summary { files, error, .. } = summary;
-            plan.status.cleaner.last_dry_run = Some(Sweep { job: job.live.name().into(), time, files, error });
+            plan.status.cleaner.last_dry_run = Some(SweepRecord { job: job.live.name().into(), time, files, error });
             plan.status.cleaner.last_dry_run_request = Some(request.clone());
         }
         Task::Retire { root, last } => retire::record(situation, root, *last, &summary, plan),
         Task::Remove { uid } => retire::record_removal(uid, &summary, plan),
     }
-    Collected::Recorded
 }
 
 fn record_sweep(
@@ -152,7 +95,7 @@ fn record_sweep(
     status.extra_sweep_time = status.extra_sweep_time.filter(|extra| *extra > job.live.created());
     status.failures = if error.is_some() { status.failures + 1 } else { 0 };
     if error.is_some() {
-        sweep_again(status, situation.now + backoff(status.failures, 15, 3600));
+        sweep_again(status, situation.now + backoff(status.failures, RECHECK, LAST_RETRY));
     } else {
         (status.last_successful_time, status.abandoned_roots) = (Some(time), abandoned_roots);
     }
@@ -160,7 +103,7 @@ fn record_sweep(
     if files.is_some_and(|files| files.young.files > 0) && !cleaner.dry_run {
         sweep_again(status, situation.now + cleaner.min_age.0 + SLACK);
     }
-    status.last_sweep = Some(Sweep { job: job.live.name().into(), time, files, error: error.clone() });
+    status.last_sweep = Some(SweepRecord { job: job.live.name().into(), time, files, error: error.clone() });
     match (error, files.unwrap_or_default().deleted) {
         (Some(error), _) => plan.notify(true, "SweepFailed", error),
         (None, deleted) if deleted.files > 0 => {
@@ -198,72 +141,29 @@ fn start_next(situation: &Situation, plan: &mut Plan) -> Option<Finding> {
     let due = requested || next_sweep(situation, &plan.status.cleaner).is_some_and(|next| next <= now);
     let dry_run =
         stored.request(request::DRY_RUN).filter(|new| Some(*new) != plan.status.cleaner.last_dry_run_request.as_ref());
-    let (task, store, urls) = match &cluster.store {
+    let uid = &cluster.id.uid;
+    let work = match &cluster.store {
         Some(store) if let Some(removal) = retire::removal(situation, store, plan) => removal,
-        Some(store) if let Some(request) = dry_run => {
-            (Task::DryRun { request: request.clone() }, store, store.roots(&cluster.id.uid))
-        }
-        Some(store) if due => {
-            (Task::Sweep { slot: cluster.schedule.latest(now), request }, store, store.roots(&cluster.id.uid))
-        }
+        Some(store) if let Some(request) = dry_run => Work::on(store, uid, Task::DryRun { request: request.clone() }),
+        Some(store) if due => Work::on(store, uid, Task::Sweep { slot: cluster.schedule.latest(now), request }),
+        _ if cluster.spec.cleaner.suspend || cluster.spec.cleaner.dry_run => return None,
         _ => retire::next(situation, plan)?,
     };
-    let Some(proof) = proof(situation) else {
-        return Some(
-            Reason::WaitingForCoordinator
-                .with("a sweep is due, and waits until every coordinator pod has started, or all pods have stopped"),
-        );
+    let Some(proof) = jobs::proof(situation) else {
+        let waits = "a sweep is due, and waits until every coordinator pod has started, or all pods have stopped";
+        let message: Vec<_> = [waits.into()].into_iter().chain(observed.stuck_pods(now)).collect();
+        return Some(Reason::WaitingForCoordinator.with(message.join(". ")));
     };
     if observed.may_sweep {
-        start(situation, task, store, urls, proof, plan);
+        jobs::start(situation, work, proof, plan);
     } else {
         plan.wake_at(now + RECHECK.mul_f64(0.2 + spread(&cluster.id.uid)));
     }
     None
 }
 
-/// Who can tell a Job that a query is dead, if anyone can now.
-pub(super) fn proof(situation: &Situation) -> Option<Proof> {
-    let Situation { stored, cluster, observed, now, .. } = *situation;
-    if cluster.spec.stopped || stored.metadata.deletion_timestamp.is_some() {
-        return Guard::is_engine_gone(observed.deployments(), &observed.pods)
-            .then(|| Proof::Stopped(now + UNATTENDED_LIMIT));
-    }
-    observed.coordinator()?;
-    let coordinators = observed.engine_pods().filter(|pod| pod.role == Some(Role::Coordinator));
-    let port = engine::driver(cluster.spec.engine).coordinator_port();
-    let addresses =
-        coordinators.map(|pod| pod.process.as_ref().and(pod.address).map(|address| SocketAddr::new(address, port)));
-    addresses.collect::<Option<_>>().map(Proof::Coordinators)
-}
-
-pub(super) fn start(
-    situation: &Situation,
-    task: Task,
-    store: &Store,
-    urls: Vec<String>,
-    proof: Proof,
-    plan: &mut Plan,
-) {
-    let unattended = matches!(proof, Proof::Stopped(_));
-    let keep_root =
-        matches!(task, Task::Retire { last: false, .. }) && retire::may_be_in_use(situation, store, &urls[0]);
-    let order =
-        Order { number: plan.status.cleaner.sweeps + 1, generation: plan.status.observed_generation, task, unattended };
-    let job = situation.jobs().sweep(&job::Sweep {
-        order,
-        store,
-        urls,
-        proof,
-        keep_root,
-        neighbours: &situation.observed.neighbours,
-    });
-    plan.cleaner_actions.extend(unattended.then_some(Action::Require(Guard::EngineGone)));
-    plan.cleaner_actions.push(Action::Create(job));
-}
-
 fn verdict(status: &CleanerStatus) -> (Option<bool>, Finding) {
-    let Some(Sweep { job, files, error, .. }) = &status.last_sweep else {
+    let Some(SweepRecord { job, files, error, .. }) = &status.last_sweep else {
         return (None, Reason::NotSweptYet.with("no sweep has run yet"));
     };
     match (error, files) {

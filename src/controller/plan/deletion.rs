@@ -4,12 +4,12 @@ use jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 
 use super::{
-    Action, Plan, Situation,
-    cleaner::{self, Collected},
+    Action, Group, Plan, Situation, cleaner,
+    jobs::{self, Collected},
     retire,
 };
 use crate::{
-    api::status::Reason,
+    api::status::{ConditionType, Reason},
     resources::{
         Kind,
         job::{self, Task},
@@ -32,11 +32,14 @@ pub fn deletion(situation: &Situation) -> Plan {
     let is_last = |order: &job::Order| matches!(order.task, Task::Retire { last: true, .. });
     let (last_jobs, other_jobs): (Vec<_>, Vec<_>) =
         observed.jobs.iter().partition(|job| job.order.as_ref().is_some_and(is_last));
-    let doomed = observed.deployments().chain(other_jobs.iter().map(|job| &job.live)).filter(|live| !live.is_going());
-    plan.cluster_actions.extend(doomed.map(|live| Action::Delete(live.into())));
+    let doomed =
+        observed.deployments().chain(other_jobs.iter().map(|job| &job.live)).filter(|live| !live.is_terminating());
+    plan.chain(Group::Pods, doomed.map(|live| Action::Delete(live.into())));
 
     let waiting_for = if other_jobs.is_empty() { sweep_next(situation, &mut plan) } else { "its Jobs to stop".into() };
-    plan.fail(Reason::Deleting.with(format!("waiting for {waiting_for}")));
+    let finding = Reason::Deleting.with(format!("waiting for {waiting_for}"));
+    plan.set(ConditionType::Available, Some(false), &finding);
+    plan.fail(finding);
 
     let deleted =
         stored.metadata.deletion_timestamp.as_ref().and_then(|time| Timestamp::from_second(time.0.as_second()).ok());
@@ -57,38 +60,19 @@ pub fn deletion(situation: &Situation) -> Plan {
 
 /// Returns what deletion is waiting for.
 fn sweep_next(situation: &Situation, plan: &mut Plan) -> String {
-    let Situation { cluster, observed, now, .. } = *situation;
-    match cleaner::collect(situation, plan) {
-        Collected::Idle => {}
+    match jobs::collect(situation, plan) {
         Collected::Busy(Some(problem)) => return format!("the last sweep. {}", problem.message),
-        Collected::Busy(None) | Collected::Recorded => {
-            return "the last sweep, which waits until the files are spec.cleaner.minAge old".into();
-        }
-    }
-    let Some(proof) = cleaner::proof(situation) else { return "the pods to stop".into() };
-    for root in plan.status.roots.clone() {
-        if retire::is_without_files(situation, &root, plan) {
-            continue;
-        }
-        match (observed.missing(job::references(cluster, &root.store)), root.retry_time) {
-            (Some(missing), _) => retire::forget(&root.id(), missing.split(';').next(), plan),
-            // A root that was failing before deletion does not get to wait out its backoff.
-            (None, Some(retry)) if now < retry && root.attempts < retire::ATTEMPTS && root.error.is_some() => {
-                plan.wake_at(retry);
-                break;
-            }
-            (None, _) => {
-                cleaner::start(
-                    situation,
-                    Task::Retire { root: root.id(), last: true },
-                    &root.store,
-                    vec![root.url.clone()],
-                    proof,
-                    plan,
-                );
-                break;
+        Collected::Busy(None) => {}
+        Collected::Ended(ended) => cleaner::record(situation, ended, plan),
+        Collected::Idle => {
+            let Some(proof) = jobs::proof(situation) else {
+                let stuck = situation.observed.stuck_pods(situation.now).next();
+                return stuck.map_or("the pods to stop".into(), |stuck| format!("the pods to stop: {stuck}"));
+            };
+            if let Some(work) = retire::next(situation, plan) {
+                jobs::start(situation, work, proof, plan);
             }
         }
     }
-    "the last sweep".into()
+    "the last sweep, which waits until the files are spec.cleaner.minAge old".into()
 }

@@ -2,33 +2,53 @@
 
 use serde_json::Value;
 
-use crate::api::parse_quantity;
+use super::{super::views::Live, Action, Situation};
+use crate::{
+    api::parse_quantity,
+    resources::{Kind, Manifest},
+};
 
-/// The live object may hold more: the server's defaults, and what others have added.
-pub(super) fn holds(live: &Value, wanted: &Value) -> bool {
+/// The write that makes an object as wanted, unless it is so already.
+pub(super) fn apply(situation: &Situation, manifest: &Manifest) -> Option<Action> {
+    let live = situation.child(manifest);
+    // Its name is its content's fingerprint.
+    if manifest.kind == Kind::ConfigMap {
+        return live.is_none().then(|| Action::Create(manifest.clone()));
+    }
+    let has_drifted = |live: &Live| {
+        // To change a value is to own it. So with no other writer, a value that differs is a mutating webhook's.
+        let mut parts = manifest.body.as_object().into_iter().flatten().filter(|(_, part)| part.is_object());
+        live.is_hand_edited()
+            || !parts.all(|(name, part)| holds(&live.body[name], part, name == "metadata" || live.has_other_writers()))
+    };
+    live.is_none_or(|live| !live.is_terminating() && has_drifted(live))
+        .then(|| Action::Apply(manifest.clone(), live.map(|live| live.uid().into())))
+}
+
+/// The live object may hold more: the server's defaults, and what others have added. Unless `exact`, it may
+/// also hold other values.
+fn holds(live: &Value, wanted: &Value, exact: bool) -> bool {
     match (live, wanted) {
         (Value::Object(_) | Value::Null, Value::Object(fields)) => {
             fields.iter().all(|(name, field)| match name.as_str() {
-                // Items of a list have no type of their own.
-                "apiVersion" | "kind" if live[name].is_null() => true,
                 // A selector with more in it selects less.
                 "selector" if field.get("matchLabels").is_none() => live[name] == *field,
-                "requests" | "limits" => field
+                "requests" | "limits" if exact => field
                     .as_object()
                     .into_iter()
                     .flatten()
                     .all(|(resource, amount)| same_amount(&live[name][resource], amount)),
-                "sizeLimit" => same_amount(&live[name], field),
-                _ => holds(&live[name], field),
+                "sizeLimit" if exact => same_amount(&live[name], field),
+                _ => holds(&live[name], field, exact || name == "name"),
             })
         }
         (Value::Array(live), Value::Array(items)) if items.iter().all(Value::is_object) => {
-            items.iter().all(|item| live.iter().any(|candidate| holds(candidate, item)))
+            items.iter().all(|item| live.iter().any(|candidate| holds(candidate, item, exact)))
         }
         // The server drops empty values.
         (Value::Null, Value::Array(items)) => items.is_empty(),
         (Value::Null, _) => *wanted == "" || *wanted == false || *wanted == 0 || wanted.is_null(),
-        _ => live == wanted,
+        _ => live == wanted || !exact,
     }
 }
 
@@ -49,7 +69,7 @@ mod tests {
         let wanted =
             json!({"env": [{"name": "A", "value": ""}], "limits": {"cpu": "0.5", "memory": "2048Mi"}, "requests": {}});
         let live = json!({"env": [{"name": "B"}, {"name": "A"}], "limits": {"cpu": "500m", "memory": "2Gi"}, "dnsPolicy": "ClusterFirst"});
-        assert!(holds(&live, &wanted));
+        assert!(holds(&live, &wanted, true));
     }
 
     #[test]
@@ -62,7 +82,7 @@ mod tests {
             (json!({"limits": {"cpu": "1"}}), json!({"limits": {"cpu": "2"}})),
             (json!({"selector": {"a": "1", "b": "2"}}), json!({"selector": {"a": "1"}})),
         ] {
-            assert!(!holds(&live, &wanted), "{live} against {wanted}");
+            assert!(!holds(&live, &wanted, true), "{live} against {wanted}");
         }
     }
 }

@@ -1,45 +1,41 @@
-//! Ready, and the counts of workers.
+//! Ready, which is about the spec; Available, which is about queries; and the counts of workers.
 
-use super::{super::views::Live, Action, COUNT, Guard, Plan, Situation};
+use super::{
+    COUNT, Guard, Plan, Situation,
+    pools::{PoolState, Pools},
+};
 use crate::{
     api::{
         Role,
         status::{ConditionType, Finding, Reason},
     },
-    engine,
-    resources::{Blueprint, Kind, Workload, labels},
+    resources::{self, Blueprint, NO_WORKERS, labels},
 };
 
-/// `storage` and `held` are what the other parts of the plan are waiting for.
+/// `storage` and `rollout` are what the other parts of the plan are waiting for.
 pub(super) fn report(
     situation: &Situation,
     blueprint: &Blueprint,
-    replicas: &[i32],
+    pools: &Pools,
     storage: Option<Finding>,
-    held: Option<Finding>,
+    rollout: Option<Finding>,
     plan: &mut Plan,
 ) {
-    let Situation { cluster, observed, .. } = *situation;
-    let count = |workload: &Workload, field| {
-        observed.child(Kind::Deployment, &workload.name).map_or(0, |live| live.count(field))
-    };
-    let workers = blueprint.workloads.iter().zip(replicas).filter(|(workload, _)| workload.pool.role == Role::Worker);
-    let (ready, wanted) = workers.fold((0, 0), |(ready, wanted), (workload, replicas)| {
-        (ready + count(workload, "readyReplicas"), wanted + replicas)
-    });
-    plan.status.workers = Some(format!("{ready}/{wanted}"));
-    plan.status.replicas = count(&blueprint.workloads[1], "replicas");
-    let selector = labels::of_pool(cluster, &cluster.pools[1]).into_iter().map(|(key, value)| format!("{key}={value}"));
-    plan.status.selector = Some(selector.collect::<Vec<_>>().join(","));
-
-    plan.status.queries = observed.load.map(|load| load.unfinished as i64);
-    if observed.coordinator().is_some() {
-        plan.wake_at(situation.now + COUNT);
-    }
-
+    let Situation { cluster, observed, now, .. } = *situation;
+    count(situation, pools, plan);
+    plan.status.warnings.extend(observed.stuck_pods(now));
+    observed
+        .engine_pods()
+        .filter_map(|pod| pod.stuck_from)
+        .filter(|from| *from > now)
+        .for_each(|from| plan.wake_at(from));
     if cluster.spec.stopped {
-        return match Guard::is_engine_gone(observed.deployments(), &observed.pods) {
-            true => plan.conclude(ConditionType::Ready, &Reason::Stopped.with("spec.stopped is set, and no pod runs")),
+        let running: Vec<_> = observed.pods.iter().filter(|pod| !pod.is_stuck(now)).cloned().collect();
+        let stuck = observed.stuck_pods(now).next().unwrap_or("no pod runs".into());
+        let stopped = Reason::Stopped.with(format!("spec.stopped is set, and {stuck}"));
+        plan.set(ConditionType::Available, Some(false), &stopped);
+        return match Guard::is_engine_gone(observed.deployments(), &running) {
+            true => plan.conclude(ConditionType::Ready, &stopped),
             false => plan.fail(Reason::Stopping.with("waiting for the pods to stop")),
         };
     }
@@ -47,62 +43,75 @@ pub(super) fn report(
         Some(finding) if finding.reason == Reason::Provisioning => (Some(finding), None),
         fault => (None, fault),
     };
+    let rules = observed.load.filter(|load| load.has_broken_rules).map(|_| {
+        Reason::RulesBroken.with("the coordinator cannot read its access rules, and refuses every query; correct them")
+    });
+    let serving = match blueprint.lacks_workers() {
+        true => Reason::NoWorkers.with(NO_WORKERS),
+        false => Reason::Running.with(format!("serving queries at {}", resources::endpoint(cluster))),
+    };
+    // While a change waits, the check is of its settings, and not of those that serve.
+    let broken_store = storage.clone().filter(|_| !pools.iter().any(PoolState::is_changed));
+    let available = rules.clone().or(broken_store).or_else(|| absent(situation, pools)).unwrap_or(serving.clone());
+    plan.set(ConditionType::Available, Some(available.reason == Reason::Running), &available);
+
     let missing = || observed.missing(blueprint.references()).map(|missing| Reason::ReferenceMissing.with(missing));
-    let workloads = blueprint.workloads.iter().zip(replicas);
-    let unready = workloads.filter_map(|(workload, replicas)| unready(situation, workload, *replicas, plan));
+    let unready = pools.iter().filter_map(|pool| unready(situation, blueprint, pool));
     // Faults first, since they are what a person can act on.
     let (starting, failing): (Vec<_>, Vec<_>) = unready.partition(|finding| finding.reason == Reason::Starting);
-    match storage.or(held).or_else(missing).into_iter().chain(failing).chain(checking).chain(starting).next() {
+    let faults = rollout.or(storage).or_else(missing).or(rules).into_iter().chain(failing);
+    match faults.chain(checking).chain(starting).next() {
         Some(finding) => plan.fail(finding),
-        None => plan.conclude(
-            ConditionType::Ready,
-            &Reason::Running.with(format!("serving queries at {}", crate::resources::endpoint(cluster))),
-        ),
+        None => plan.conclude(ConditionType::Ready, &serving),
     }
 }
 
-fn unready(situation: &Situation, workload: &Workload, replicas: i32, plan: &Plan) -> Option<Finding> {
-    let Situation { cluster, observed, .. } = *situation;
-    let (name, live) = (&workload.name, observed.child(Kind::Deployment, &workload.name));
-    // Workers that the autoscaler adds are more capacity. The cluster is ready without them.
-    let autoscaling = cluster.spec.workers.autoscaling.as_ref().filter(|_| workload.pool.is_default_workers());
-    let needed = autoscaling.map_or(replicas, |autoscaling| autoscaling.min_replicas);
-    // Not any apply: what an admission webhook rewrites is applied on every pass.
-    let applying = plan.cluster_actions.iter().any(|action| match (action, live) {
-        (Action::Apply(manifest, _), Some(live)) if manifest.kind == Kind::Deployment && manifest.name() == name => {
-            manifest.body["metadata"]["annotations"][labels::APPLIED] != live.annotation(labels::APPLIED)
-        }
-        _ => false,
-    });
-    let is_current = |live: &Live| match autoscaling {
-        Some(_) => {
-            live.annotation(labels::REVISION) == workload.revision(cluster, &observed.inputs)
-                && live.count("updatedReplicas") == live.count("replicas")
-        }
-        None => !applying && live.is_rolled_out() && live.replicas() == replicas,
+fn count(situation: &Situation, pools: &Pools, plan: &mut Plan) {
+    let Situation { cluster, observed, now, .. } = *situation;
+    let sum = |of: fn(&PoolState) -> i32| pools.iter().filter(|pool| pool.role() == Role::Worker).map(of).sum::<i32>();
+    plan.status.workers = Some(format!("{}/{}", sum(|pool| pool.count("readyReplicas")), sum(|pool| pool.replicas)));
+    plan.status.replicas = pools.default_workers().count("replicas");
+    let selector =
+        labels::of_pool(cluster, cluster.default_workers()).into_iter().map(|(key, value)| format!("{key}={value}"));
+    plan.status.selector = Some(selector.collect::<Vec<_>>().join(","));
+    plan.status.queries = observed.load.map(|load| load.unfinished as i64);
+    if observed.coordinator().is_some() {
+        plan.wake_at(now + COUNT);
+    }
+}
+
+/// Names a role that has no ready pod, of any revision. The autoscaler brings workers when a query comes.
+fn absent(situation: &Situation, pools: &Pools) -> Option<Finding> {
+    let is_there = |role: Role| match role {
+        Role::Worker if situation.cluster.spec.workers.autoscaling.is_some() => true,
+        Role::Coordinator if situation.observed.coordinator().is_none() => false,
+        _ => pools.iter().any(|pool| pool.role() == role && pool.count("readyReplicas") > 0),
     };
-    let is_entrance = workload.pool.role == engine::driver(cluster.spec.engine).entrance(cluster).role;
-    let counted = if is_entrance { "availableReplicas" } else { "readyReplicas" };
-    let has_version = |live: &Live| live.annotation(labels::VERSION) == cluster.spec.version.text();
-    let serves = workload.pool.role != Role::Coordinator || observed.coordinator().is_some();
-    if serves && live.is_some_and(|live| is_current(live) && has_version(live) && live.count(counted) >= needed) {
+    let absent = pools.iter().find(|pool| pool.replicas > 0 && !is_there(pool.role()))?;
+    Some(Reason::Starting.with(format!("no {} is ready", absent.role().name())))
+}
+
+fn unready(situation: &Situation, blueprint: &Blueprint, pool: &PoolState) -> Option<Finding> {
+    let Situation { cluster, observed, .. } = *situation;
+    // Workers that the autoscaler adds are more capacity. The cluster is ready without them.
+    let autoscaling = cluster.spec.workers.autoscaling.as_ref().filter(|_| pool.workload.pool.is_default_workers());
+    let needed = autoscaling.map_or(pool.replicas, |autoscaling| autoscaling.min_replicas);
+    let is_current = pool.live.filter(|_| pool.is_applied()).is_some_and(|live| {
+        live.annotation(labels::VERSION) == cluster.spec.version.text()
+            && match autoscaling {
+                Some(_) => live.count("updatedReplicas") == live.count("replicas"),
+                None => live.is_rolled_out() && live.replicas() == pool.replicas,
+            }
+    });
+    let counted = if pool.workload.name == blueprint.entrance().name { "availableReplicas" } else { "readyReplicas" };
+    let serves = pool.role() != Role::Coordinator || observed.coordinator().is_some();
+    if serves && is_current && pool.count(counted) >= needed {
         return None;
     }
-    let pods = observed.engine_pods().filter(|pod| pod.config == workload.config.name() && !pod.going);
-    let broken = pods.filter_map(|pod| {
-        let reason = if pod.refused_config { Reason::ConfigRefused } else { Reason::PodFailing };
-        Some(reason.with(format!("pod {} {}", pod.name, pod.problem.as_ref()?)))
-    });
-    let refused =
-        live.and_then(|live| live.condition("ReplicaFailure", "True")).and_then(|failure| failure["message"].as_str());
-    let refused = refused.map(|why| Reason::PodFailing.with(format!("Deployment {name} cannot make its pods: {why}")));
-    Some(match broken.chain(refused).next() {
-        Some(finding) => finding,
-        None if !Guard::is_free_of_unattended_sweeps(&observed.jobs, &observed.pods)
-            && observed.coordinator().is_none() =>
-        {
-            Reason::Starting.with("waiting for a sweep that began while the cluster was stopped")
-        }
-        None => Reason::Starting.with(format!("waiting for the pods of {name}")),
-    })
+    let is_swept =
+        observed.coordinator().is_none() && !Guard::is_free_of_unattended_sweeps(&observed.jobs, &observed.pods);
+    Some(pool.problem().unwrap_or_else(|| match is_swept {
+        true => Reason::Starting.with("waiting for a sweep that began while the cluster was stopped"),
+        false => Reason::Starting.with(format!("waiting for the pods of {}", pool.workload.name)),
+    }))
 }

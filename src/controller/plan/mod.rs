@@ -1,43 +1,55 @@
 //! What to do about a cluster: a pure function of its spec, what was observed, and the time.
 
+mod access;
 mod action;
 mod autoscale;
+mod canary;
 mod cleaner;
 mod deletion;
 mod drift;
 mod health;
+mod jobs;
 mod observed;
+mod pools;
 mod retire;
+mod revisions;
 mod rollout;
+mod stages;
 mod storage;
 #[cfg(test)]
 mod tests;
-mod upgrade;
 mod workloads;
 
-pub use action::{Action, Guard, Notice, Plan, Target};
+pub use action::{Action, Group, Guard, Notice, Plan, Target};
 pub use deletion::deletion;
 use jiff::{SignedDuration, Timestamp};
 pub use observed::Observed;
 
-use super::{Stored, views::Job};
+use pools::Pools;
+
+use super::{
+    Stored,
+    views::{Job, Live},
+};
 use crate::{
     api::{
         Cluster, Invalid,
-        status::{ConditionType, Reason},
+        status::{ConditionType, Reason, Upgrade},
     },
     engine::{self, pod::internal_secret},
-    resources::{self, Blueprint, Kind, job::Jobs},
+    resources::{self, Blueprint, Kind, Manifest, job::Jobs},
 };
 
 /// How often a coordinator is asked for its load, while something depends on it.
-const POLL: SignedDuration = SignedDuration::from_secs(2);
+pub const POLL: SignedDuration = SignedDuration::from_secs(2);
 /// How often otherwise, for status alone.
 pub const COUNT: SignedDuration = SignedDuration::from_mins(1);
 /// How long a Job may have no pod before we look for the reason.
 pub const POD_OVERDUE: SignedDuration = SignedDuration::from_secs(15);
 /// How often to look again at something that no watch reports.
 const RECHECK: SignedDuration = SignedDuration::from_secs(15);
+const FIRST_RETRY: SignedDuration = SignedDuration::from_secs(5);
+const LAST_RETRY: SignedDuration = SignedDuration::from_hours(1);
 
 pub struct Situation<'a> {
     pub stored: &'a Stored,
@@ -53,6 +65,19 @@ impl Situation<'_> {
         Jobs { cluster: self.cluster, inputs: &self.observed.inputs, image: self.image }
     }
 
+    /// Those that this cluster owns.
+    fn children(&self) -> impl Iterator<Item = &Live> {
+        self.observed.children.iter().filter(|live| live.is_owned_by(&self.cluster.id.uid))
+    }
+
+    fn child(&self, wanted: &Manifest) -> Option<&Live> {
+        self.children().find(|live| live.kind == wanted.kind && live.name() == wanted.name())
+    }
+
+    fn is_deleting(&self) -> bool {
+        self.stored.metadata.deletion_timestamp.is_some()
+    }
+
     fn age(&self, job: &Job) -> SignedDuration {
         self.now.duration_since(job.live.created())
     }
@@ -60,6 +85,9 @@ impl Situation<'_> {
 
 pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
     let Situation { stored, cluster, observed, now, .. } = *situation;
+    if let Some(refusal) = access::refusal(situation, blueprint) {
+        return invalid(stored, &refusal, now);
+    }
     let spared = rollout::spare_coordinator(blueprint, observed);
     let blueprint = spared.as_ref().unwrap_or(blueprint);
     let mut plan = Plan::unchanged(stored, now);
@@ -68,7 +96,6 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
     plan.status.endpoint = Some(resources::endpoint(cluster));
     plan.status.last_restart_request.clone_from(&observed.inputs.restart);
     let all_recorded = retire::record_roots(situation, &mut plan);
-    let storage = storage::claims(situation, blueprint, &mut plan);
 
     let name = internal_secret(&cluster.id.name);
     let secret = observed.found(Kind::Secret, &name);
@@ -79,7 +106,7 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
     // Writes of status are the API server's dearest, so a new cluster gets one, which serves for its whole start.
     let is_new = stored.status.conditions.is_empty() && observed.children.is_empty() && observed.jobs.is_empty();
     if secret.is_none() {
-        plan.cluster_actions.push(Action::Create(resources::secret(cluster, driver.new_secret())));
+        plan.chain(Group::Pods, [Action::Create(resources::secret(cluster, driver.new_secret()))]);
     }
     if secret.is_none() && is_new {
         plan.status = stored.status.clone();
@@ -91,39 +118,43 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
         return plan;
     }
 
-    let storage = storage.unwrap_or_else(|| storage::provision(situation, &mut plan));
+    let claims = storage::claims(situation, blueprint, &mut plan);
+    let foreign_claim = claims.findings.iter().find(|finding| finding.reason == Reason::NameTaken).cloned();
+    let storage = claims.findings.into_iter().next().unwrap_or_else(|| storage::provision(situation, &mut plan));
     let storage_ready = matches!(storage.reason, Reason::Provisioned | Reason::NoExchange);
-    plan.status.set(ConditionType::StorageReady, Some(storage_ready), &storage, now);
+    plan.set(ConditionType::StorageReady, Some(storage_ready), &storage);
+    let storage = (!storage_ready).then_some(storage);
 
-    let replicas = autoscale::replicas(situation, blueprint, &mut plan);
-    let held = rollout::hold(situation, blueprint, &mut plan);
-    plan.status.warnings = driver.warnings(cluster);
-    workloads::converge(situation, blueprint, &replicas, held.is_some(), &mut plan);
+    plan.status.warnings = blueprint.warnings();
+    let pools = &Pools::new(blueprint, observed, autoscale::workers(situation, &mut plan));
+    let access = access::plan(situation, blueprint, pools, &mut plan);
+    let objections = rollout::Objections { to_any_pod: foreign_claim.or(access.objection), storage: storage.clone() };
+    let rollout = rollout::decide(situation, blueprint, pools, objections, &mut plan);
+    let to_create = [claims.to_create, access.to_create].concat();
+    let wanted = workloads::converge(situation, blueprint, pools, &rollout, to_create, &mut plan);
+    workloads::prune(situation, pools, &[wanted, access.wanted].concat(), &mut plan);
     cleaner::plan(situation, storage_ready, &mut plan);
-    health::report(situation, blueprint, &replicas, (!storage_ready).then_some(storage), held, &mut plan);
-    if !all_recorded {
-        (plan.cluster_actions, plan.cleaner_actions) = Default::default();
-    }
-    plan
+    health::report(situation, blueprint, pools, storage, rollout.waiting, &mut plan);
+    if all_recorded { plan } else { plan.without_actions() }
 }
 
 /// Whether the plan will act on the number of queries.
 pub fn needs_load(blueprint: &Blueprint, observed: &Observed) -> bool {
-    let spec = &blueprint.cluster.spec;
-    let restarts =
-        || rollout::endangers_queries(blueprint, observed) && rollout::spare_coordinator(blueprint, observed).is_none();
+    let (spec, spared) = (&blueprint.cluster.spec, rollout::spare_coordinator(blueprint, observed));
+    let restarts = || Pools::new(spared.as_ref().unwrap_or(blueprint), observed, None).endanger_queries();
     !spec.stopped && (spec.workers.autoscaling.is_some() || restarts())
 }
 
 pub fn paused(stored: &Stored, now: Timestamp) -> Plan {
     let mut plan = Plan::unchanged(stored, now);
     let finding = Reason::Paused.with("spec.reconcilePaused is set, so nothing is changed, checked or swept");
-    for (kind, holds) in
-        [(ConditionType::Ready, None), (ConditionType::Reconciling, Some(false)), (ConditionType::Stalled, Some(false))]
-    {
-        plan.status.set(kind, holds, &finding, now);
+    for kind in [ConditionType::Ready, ConditionType::Available] {
+        plan.set(kind, None, &finding);
     }
-    plan.status.cleaner.next_sweep_time = None;
+    for kind in [ConditionType::Reconciling, ConditionType::Stalled] {
+        plan.set(kind, Some(false), &finding);
+    }
+    rest(&mut plan);
     plan
 }
 
@@ -136,13 +167,19 @@ pub fn invalid(stored: &Stored, invalid: &Invalid, now: Timestamp) -> Plan {
         && paths.any(|path| path.starts_with('/') || path.contains(":///"));
     if rests_on_config_map {
         let finding = Reason::ReferenceMissing.with(invalid);
-        plan.status.set(ConditionType::StorageReady, Some(false), &finding, now);
+        plan.set(ConditionType::StorageReady, Some(false), &finding);
         plan.fail(finding);
     } else {
         plan.fail(Reason::InvalidSpec.with(invalid));
     }
-    plan.status.cleaner.next_sweep_time = None;
+    rest(&mut plan);
     plan
+}
+
+/// While nothing is done, no sweep is due, a hold's clock does not run, and an upgrade gives up its turn.
+fn rest(plan: &mut Plan) {
+    (plan.status.cleaner.next_sweep_time, plan.status.rollout) = (None, None);
+    plan.status.revisions.iter_mut().for_each(|it| it.upgrade = it.upgrade.and(Some(Upgrade::Queued)));
 }
 
 pub fn name_taken(kind: Kind, name: &str) -> String {
@@ -155,7 +192,7 @@ pub fn spread(uid: &str) -> f64 {
     f64::from(u16::from_str_radix(digits, 16).unwrap_or_default()) / 65_536.0
 }
 
-/// Doubles with each failure, from `first` up to `longest`, both in seconds.
-fn backoff(failures: i32, first: i64, longest: i64) -> SignedDuration {
-    SignedDuration::from_secs((first << (failures - 1).clamp(0, 20)).min(longest))
+/// Doubles with each failure, from `first` up to `longest`.
+pub fn backoff(failures: i32, first: SignedDuration, longest: SignedDuration) -> SignedDuration {
+    (first * (1 << (failures - 1).clamp(0, 20))).min(longest)
 }

@@ -1,6 +1,8 @@
-//! What was seen of a cluster's surroundings.
+//! What was seen of a cluster's children, and of the objects that it names.
 
 use std::{collections::BTreeMap, sync::Arc};
+
+use jiff::Timestamp;
 
 use super::super::views::{Found, Job, Live, Pod};
 use crate::{
@@ -26,6 +28,8 @@ pub struct Observed {
     /// Whether the operator is under its cap on Jobs of each kind.
     pub may_provision: bool,
     pub may_sweep: bool,
+    /// Whether it is this cluster's turn to roll after an upgrade of the operator.
+    pub may_upgrade: bool,
 }
 
 impl Observed {
@@ -62,8 +66,10 @@ impl Observed {
         )
     }
 
-    pub fn is_a_claim_going(&self) -> bool {
-        self.found.values().any(|found| found.object.kind == Kind::PersistentVolumeClaim && found.object.is_going())
+    pub fn is_a_claim_terminating(&self) -> bool {
+        self.found
+            .values()
+            .any(|found| found.object.kind == Kind::PersistentVolumeClaim && found.object.is_terminating())
     }
 
     pub fn child(&self, kind: Kind, name: &str) -> Option<&Live> {
@@ -74,13 +80,22 @@ impl Observed {
         self.children.iter().filter(|child| child.kind == Kind::Deployment)
     }
 
-    /// Engine pods in which a process may run, terminating ones too.
+    /// Engine pods in which a process may run, canaries and terminating ones too.
     pub fn engine_pods(&self) -> impl Iterator<Item = &Pod> {
-        self.pods.iter().filter(|pod| pod.role.is_some() && !pod.ended)
+        self.pods.iter().filter(|pod| !pod.is_of_job() && !pod.ended)
+    }
+
+    /// What to tell a person about each engine pod that does not finish terminating.
+    pub fn stuck_pods(&self, now: Timestamp) -> impl Iterator<Item = String> {
+        self.engine_pods().filter(move |pod| pod.is_stuck(now)).map(|Pod { name, node, .. }| {
+            format!(
+                "pod {name} is stuck in Terminating on node {node}; once that node is off for good, run `kubectl delete node {node}`"
+            )
+        })
     }
 
     /// The coordinator that has finished starting and is not on its way out.
     pub fn coordinator(&self) -> Option<&Pod> {
-        self.engine_pods().find(|pod| pod.role == Some(Role::Coordinator) && pod.process.is_some() && !pod.going)
+        self.engine_pods().find(|pod| pod.role == Some(Role::Coordinator) && pod.process.is_some() && !pod.terminating)
     }
 }

@@ -1,6 +1,11 @@
 //! The record of spool roots: each is in status before its first use, and until it is empty.
 
-use super::{Action, Plan, Situation, backoff};
+use jiff::{SignedDuration, Timestamp};
+
+use super::{
+    super::views::Live, Action, FIRST_RETRY, LAST_RETRY, Plan, RECHECK, Situation, action::left_behind, backoff,
+    jobs::Work,
+};
 use crate::{
     api::{
         DeletionPolicy, Store, request,
@@ -15,9 +20,21 @@ use crate::{
 };
 
 /// After this many failures, deletion gives a root up, and one that never worked is taken for a typing mistake.
-pub(super) const ATTEMPTS: i32 = 3;
+const ATTEMPTS: i32 = 3;
 
-type Work<'a> = (Task, &'a Store, Vec<String>);
+/// What is to be done about a root.
+enum Step {
+    /// Pods use it, or may.
+    Keep,
+    WaitUntil(Timestamp),
+    /// Something is missing that a Job would need.
+    Blocked(String),
+    Empty,
+    /// Its volume has gone, was never bound or is someone else's, so it holds no file of ours.
+    Forget,
+    /// With why files may remain.
+    GiveUp(String),
+}
 
 /// Tells whether status held the spec's roots already.
 pub(super) fn record_roots(situation: &Situation, plan: &mut Plan) -> bool {
@@ -47,12 +64,15 @@ pub(super) fn record_roots(situation: &Situation, plan: &mut Plan) -> bool {
 
 /// A status restored from a backup is that of the original, which may still be running.
 pub(super) fn disown_others(situation: &Situation, plan: &mut Plan) {
-    let suffix = format!("/{}", situation.cluster.id.uid);
-    let others: Vec<_> = plan.status.roots.extract_if(.., |root| !root.url.ends_with(&suffix)).collect();
+    let others: Vec<_> = plan.status.roots.extract_if(.., |root| !is_own(situation, root)).collect();
     for root in others {
         plan.notify(true, "ForeignRoot", format!("{} is another cluster's root, and is left alone", root.url));
         (plan.status.cleaner, plan.status.storage) = Default::default();
     }
+}
+
+fn is_own(situation: &Situation, root: &Root) -> bool {
+    root.url.ends_with(&format!("/{}", situation.cluster.id.uid))
 }
 
 fn is_current(situation: &Situation, root: &Root) -> bool {
@@ -61,7 +81,7 @@ fn is_current(situation: &Situation, root: &Root) -> bool {
 }
 
 /// Two endpoints can be names of one server, and `claimName` can name the claim that `size` made.
-pub(super) fn may_be_in_use(situation: &Situation, store: &Store, url: &String) -> bool {
+fn may_be_in_use(situation: &Situation, store: &Store, url: &String) -> bool {
     let id = &situation.cluster.id;
     match (store, &situation.cluster.store) {
         (Store::Volume(old), Some(Store::Volume(current))) => old.claim(&id.name) == current.claim(&id.name),
@@ -69,51 +89,64 @@ pub(super) fn may_be_in_use(situation: &Situation, store: &Store, url: &String) 
     }
 }
 
-/// The next old root that no pod uses any more.
-pub(super) fn next<'a>(situation: &Situation<'a>, plan: &mut Plan) -> Option<Work<'a>> {
+/// When the cluster is being deleted, its pods must have gone.
+fn next_step(situation: &Situation, root: &Root) -> Step {
     let Situation { stored, cluster, observed, now, .. } = *situation;
-    if cluster.spec.cleaner.suspend || cluster.spec.cleaner.dry_run {
-        return None;
+    let (id, is_deleting) = (root.id(), situation.is_deleting());
+    let is_in_use = observed.deployments().any(|live| !live.is_rolled_out() || live.template().roots.contains(&id))
+        || observed.engine_pods().any(|pod| pod.roots.contains(&id));
+    // A root that was failing before deletion does not get to wait out its backoff.
+    let must_wait =
+        |retry: &Timestamp| now < *retry && (!is_deleting || root.attempts < ATTEMPTS && root.error.is_some());
+    match observed.missing(job::references(cluster, &root.store)) {
+        _ if is_current(situation, root) => Step::Keep,
+        _ if root.error.is_some() && stored.request(request::FORGET_ROOT) == Some(&root.url) => {
+            Step::GiveUp("a person gave it up".into())
+        }
+        _ if is_in_use && !is_deleting => Step::Keep,
+        _ if has_no_volume(situation, root) => Step::Forget,
+        Some(missing) if is_deleting || !root.provisioned => {
+            Step::GiveUp(missing.split(';').next().unwrap_or_default().into())
+        }
+        Some(missing) => Step::Blocked(missing),
+        None => root.retry_time.filter(must_wait).map_or(Step::Empty, Step::WaitUntil),
     }
-    for root in stored.status.roots.iter().filter(|root| !is_current(situation, root)) {
+}
+
+fn has_no_volume(situation: &Situation, root: &Root) -> bool {
+    let Store::Volume(volume) = &root.store else { return false };
+    let claim = situation.observed.found(Kind::PersistentVolumeClaim, &volume.claim(&situation.cluster.id.name));
+    let is_ours = |claim: &Live| volume.claim_name.is_some() || claim.was_made_for(&situation.cluster.id.name);
+    !claim.is_some_and(|claim| claim.object.is_bound() && !claim.object.is_terminating() && is_ours(&claim.object))
+}
+
+/// Takes each root's next step, up to the first that needs a Job.
+pub(super) fn next<'a>(situation: &Situation<'a>, plan: &mut Plan) -> Option<Work<'a>> {
+    let last = situation.is_deleting();
+    for root in situation.stored.status.roots.iter().filter(|root| is_own(situation, root)) {
         let id = root.id();
-        if root.error.is_some() && stored.request(request::FORGET_ROOT) == Some(&root.url) {
-            forget(&id, Some("a person gave it up"), plan);
-            continue;
-        }
-        let in_template = observed.deployments().any(|live| {
-            let roots = live.body["spec"]["template"]["metadata"]["annotations"][labels::ROOTS].as_str();
-            !live.is_rolled_out() || roots.is_some_and(|roots| roots.contains(&id))
-        });
-        if in_template
-            || observed.engine_pods().any(|pod| pod.roots.contains(&id))
-            || is_without_files(situation, root, plan)
-        {
-            continue;
-        }
-        match (observed.missing(job::references(cluster, &root.store)), root.retry_time) {
-            (Some(missing), _) if !root.provisioned => forget(&id, Some(&missing), plan),
-            (Some(missing), _) => update(&id, plan, |root| root.error = Some(missing)),
-            (None, Some(retry)) if now < retry => plan.wake_at(retry),
-            (None, _) => {
+        match next_step(situation, root) {
+            Step::Keep => {}
+            Step::WaitUntil(time) => plan.wake_at(time),
+            Step::Blocked(missing) => update(&id, plan, |root| root.error = Some(missing)),
+            Step::GiveUp(why) => forget(&id, Some(&why), plan),
+            Step::Forget => {
+                release_claim(situation, root, plan);
+                forget(&id, None, plan);
+            }
+            Step::Empty => {
                 update(&id, plan, |root| root.retiring = true);
-                return Some((Task::Retire { root: id, last: false }, &root.store, vec![root.url.clone()]));
+                let (store, keep_root) = (&root.store, may_be_in_use(situation, &root.store, &root.url));
+                return Some(Work {
+                    task: Task::Retire { root: id, last },
+                    store,
+                    urls: vec![root.url.clone()],
+                    keep_root,
+                });
             }
         }
     }
     None
-}
-
-/// Forgets a root on a claim that has gone or was never bound, and tells whether it did.
-pub(super) fn is_without_files(situation: &Situation, root: &Root, plan: &mut Plan) -> bool {
-    let Store::Volume(volume) = &root.store else { return false };
-    let claim = situation.observed.found(Kind::PersistentVolumeClaim, &volume.claim(&situation.cluster.id.name));
-    if claim.is_some_and(|claim| claim.object.body["status"]["phase"] == "Bound" && !claim.object.is_going()) {
-        return false;
-    }
-    release_claim(situation, root, plan);
-    forget(&root.id(), None, plan);
-    true
 }
 
 pub(super) fn record(situation: &Situation, id: &str, last: bool, summary: &Summary, plan: &mut Plan) {
@@ -142,16 +175,23 @@ pub(super) fn record(situation: &Situation, id: &str, last: bool, summary: &Summ
             plan.notify(false, "RootRetired", format!("deleted {} in {}{foreign}", files.deleted, root.url));
             forget(id, None, plan);
         }
+        None if last && files.live.files > 0 => {
+            forget(
+                id,
+                Some(&format!("{left} stayed, among them results that a cluster of this name may still serve")),
+                plan,
+            );
+        }
         None if last => forget(id, Some(&format!("{left} stayed, for spec.cleaner's minAge or dryRun")), plan),
         Some(error) if attempts >= patience => forget(id, Some(error), plan),
         error => {
             let pause = if error.is_some() {
-                backoff(attempts, 5, 3600)
+                backoff(attempts, FIRST_RETRY, LAST_RETRY)
             } else if files.live.files > 0 {
                 // Results wait out their time to live.
-                jiff::SignedDuration::from_mins(15)
+                SignedDuration::from_mins(15)
             } else {
-                situation.cluster.spec.cleaner.min_age.0.max(backoff(1, 15, 15))
+                situation.cluster.spec.cleaner.min_age.0.max(RECHECK)
             };
             update(id, plan, |root| {
                 (root.attempts, root.retry_time, root.error) = (attempts, Some(situation.now + pause), error.clone())
@@ -181,18 +221,11 @@ fn update(id: &str, plan: &mut Plan, change: impl FnOnce(&mut Root)) {
 }
 
 /// `problem` is why files may remain.
-pub(super) fn forget(id: &str, problem: Option<&str>, plan: &mut Plan) {
+fn forget(id: &str, problem: Option<&str>, plan: &mut Plan) {
     let forgotten: Vec<_> = plan.status.roots.extract_if(.., |root| root.id() == id).collect();
     for (root, problem) in forgotten.iter().zip(problem) {
         plan.notify(true, "SpoolLeftBehind", left_behind(&root.url, problem));
     }
-}
-
-pub(super) fn left_behind(url: &str, why: &str) -> String {
-    let uid = url.rsplit('/').next().unwrap_or_default();
-    format!(
-        "files may remain in {url}; `querycluster sweep --spool {url} --abandoned {uid} --delete` removes them. The cause: {why}"
-    )
 }
 
 pub(super) fn stuck(status: &Status) -> Option<Finding> {
@@ -214,7 +247,7 @@ pub(super) fn removal<'a>(situation: &Situation, store: &'a Store, plan: &mut Pl
         && !situation.observed.neighbours.contains(uid)
         && *uid != situation.cluster.id.uid
     {
-        return Some((Task::Remove { uid: uid.clone() }, store, store.roots(uid)));
+        return Some(Work::on(store, uid, Task::Remove { uid: uid.clone() }));
     }
     status.last_removal = Some(uid.clone());
     plan.notify(

@@ -1,64 +1,181 @@
-//! Holding back a change that restarts the coordinator, which would fail its queries.
+//! When a change may replace running pods: once it is proved, and no query would fail.
 
-use super::{Observed, POLL, Plan, Situation};
+use super::{
+    Observed, POLL, Plan, RECHECK, Situation,
+    canary::{self, Proof},
+    pools::{PoolState, Pools},
+    revisions::Revisions,
+    stages,
+};
 use crate::{
     api::{
-        Cluster, request,
-        status::{Finding, HeldRollout, Reason},
+        Cluster, Strategy, request,
+        status::{Finding, HeldRollout, Phase, Reason, Upgrade},
     },
-    resources::{Blueprint, Kind, labels},
+    engine,
+    resources::{Blueprint, Manifest, labels},
 };
 
-/// Whether the blueprint restarts the coordinator, or another role that running queries rest on.
-pub(super) fn endangers_queries(blueprint: &Blueprint, observed: &Observed) -> bool {
-    blueprint.workloads.iter().filter(|workload| workload.pool.role.holds_queries()).any(|workload| {
-        let live = observed.child(Kind::Deployment, &workload.name);
-        live.is_some_and(|live| {
-            live.annotation(labels::REVISION) != workload.revision(&blueprint.cluster, &observed.inputs)
-        })
-    })
+#[derive(Default)]
+pub(super) struct Rollout {
+    /// The pools that may get their new revision now.
+    pub released: Vec<String>,
+    pub canaries: Vec<Manifest>,
+    /// Whether new pods prove themselves beside the old ones.
+    pub side_by_side: bool,
+    /// Why the running pods stay as they are.
+    pub waiting: Option<Finding>,
+}
+
+/// What the other parts of the plan hold against a change.
+pub(super) struct Objections {
+    /// No pod may be made at all.
+    pub to_any_pod: Option<Finding>,
+    /// Pods that have served may not be replaced.
+    pub storage: Option<Finding>,
 }
 
 /// The coordinator plans tasks for the workers' size. If that is all that would restart it, it
 /// keeps its old figure, so that a change for workers alone fails no query.
 pub(super) fn spare_coordinator(blueprint: &Blueprint, observed: &Observed) -> Option<Blueprint> {
-    observed.coordinator().filter(|_| endangers_queries(blueprint, observed))?;
-    let heap =
-        observed.child(Kind::Deployment, &blueprint.workloads[0].name)?.annotation(labels::WORKER_HEAP).parse().ok()?;
+    let pools = Pools::new(blueprint, observed, None);
+    let live = pools.coordinator().live.filter(|live| live.replicas() > 0 && pools.coordinator().is_changed())?;
+    let heap = live.annotation(labels::WORKER_HEAP).parse().ok()?;
     let spared = Blueprint::new(Cluster { assumed_worker_heap: Some(heap), ..blueprint.cluster.clone() }).ok()?;
-    (!endangers_queries(&spared, observed)).then_some(spared)
+    let is_enough = Pools::new(&spared, observed, None).coordinator().is_applied();
+    is_enough.then_some(spared)
 }
 
-/// Why the running pods must stay as they are, if they must.
-pub(super) fn hold(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan) -> Option<Finding> {
-    let Situation { stored, cluster, observed, now, .. } = *situation;
-    // With its workers' Deployment gone, a coordinator's queries could only wait out the hold.
-    let has_workers = observed.child(Kind::Deployment, &blueprint.workloads[1].name).is_some();
-    let serving = observed.coordinator().is_some() && has_workers && !cluster.spec.stopped;
-    if let Some(missing) = observed.missing(blueprint.references()).filter(|_| serving) {
-        return Some(Reason::ReferenceMissing.with(format!("{missing}. Until then the running pods stay as they are")));
-    }
-    let request = stored.request(request::ROLL_NOW);
-    if !endangers_queries(blueprint, observed) {
+pub(super) fn decide(
+    situation: &Situation,
+    blueprint: &Blueprint,
+    pools: &Pools,
+    objections: Objections,
+    plan: &mut Plan,
+) -> Rollout {
+    let Situation { stored, cluster, observed, .. } = *situation;
+    let mut revisions = Revisions::read(situation, pools, objections.storage.is_none());
+    let membership = engine::driver(cluster.spec.engine).membership(cluster);
+    let mut rollout = Rollout {
+        side_by_side: revisions.has_served
+            && cluster.spec.rollout.strategy == Strategy::SideBySide
+            && pools.coordinator().live.is_some_and(|live| live.annotation(labels::MEMBERSHIP) == membership),
+        ..Rollout::default()
+    };
+    let is_due = |pool: &&PoolState| {
+        !pool.is_applied() && !(revisions.has_served && stages::waits(situation, pools, pool, rollout.side_by_side))
+    };
+    let due: Vec<_> = pools.iter().filter(is_due).collect();
+    if !pools.iter().any(PoolState::is_changed) {
         plan.status.rollout = None;
-        plan.status.last_roll_request = request.cloned();
+        plan.status.last_roll_request = stored.request(request::ROLL_NOW).cloned();
+    }
+
+    let missing = observed.missing(blueprint.references()).map(|missing| Reason::ReferenceMissing.with(missing));
+    let unsound = missing.or(objections.storage).filter(|_| revisions.has_served && !due.is_empty());
+    rollout.waiting = objections
+        .to_any_pod
+        .or(unsound.map(|finding| stay(&finding, "Until then the running pods stay as they are")))
+        .or_else(|| queue(situation, &mut revisions, plan))
+        .or_else(|| prove(situation, blueprint, &due, &mut revisions, &mut rollout, plan))
+        .or_else(|| hold(situation, pools, plan));
+    if rollout.waiting.is_none() {
+        rollout.released = due.iter().map(|pool| pool.name().into()).collect();
+    }
+    revisions.record(situation, pools, rollout.waiting.as_ref(), plan);
+    rollout
+}
+
+fn stay(finding: &Finding, consequence: &str) -> Finding {
+    // The cause may be long, and a message is cut.
+    let cause = &finding.message[..finding.message.floor_char_boundary(800)];
+    finding.reason.with(format!("{}. {consequence}", cause.trim_end_matches('.')))
+}
+
+fn is_told_to_go(situation: &Situation) -> bool {
+    let request = situation.stored.request(request::ROLL_NOW);
+    request.is_some() && request != situation.stored.status.last_roll_request.as_ref()
+}
+
+/// Keeps an upgrade of the operator from rolling the whole fleet at once.
+fn queue(situation: &Situation, revisions: &mut Revisions, plan: &mut Plan) -> Option<Finding> {
+    let next = revisions.next.as_mut().filter(|next| next.upgrade == Some(Upgrade::Queued))?;
+    if situation.observed.may_upgrade || is_told_to_go(situation) {
+        next.upgrade = Some(Upgrade::UnderWay);
         return None;
     }
-    // A further change does not start the clock again.
-    let since = stored.status.rollout.as_ref().map_or(now, |held| held.since);
-    let until = since + cluster.spec.rollout.max_wait.0;
-    let told_to_go = request.is_some() && request != stored.status.last_roll_request.as_ref();
-    let waits_for = match observed.load.map(|load| load.unfinished) {
-        _ if !serving || told_to_go || now >= until => return None,
+    plan.wake_at(situation.now + RECHECK);
+    Some(Reason::RolloutHeld.with(format!(
+        "an upgrade of the operator changes the pods, and waits for other clusters to roll; {}",
+        to_go_now()
+    )))
+}
+
+fn prove(
+    situation: &Situation,
+    blueprint: &Blueprint,
+    due: &[&PoolState],
+    revisions: &mut Revisions,
+    rollout: &mut Rollout,
+    plan: &mut Plan,
+) -> Option<Finding> {
+    let next = revisions.next.as_mut().filter(|next| rollout.side_by_side && !next.proved)?;
+    let (spec, driver) = (&situation.cluster.spec, engine::driver(situation.cluster.spec.engine));
+    let may_have_pods = |pool: &PoolState| {
+        pool.replicas > 0 || pool.workload.pool.is_default_workers() && spec.workers.autoscaling.is_some()
+    };
+    let mut changed = due.to_vec();
+    changed.retain(|pool| pool.is_changed() && driver.has_canary(pool.role()) && may_have_pods(pool));
+    if changed.is_empty() {
+        return None;
+    }
+    let (canaries, proof) = canary::prove(situation, blueprint, &changed);
+    let finding = match proof {
+        Proof::Passed => None,
+        Proof::Starting(finding) => Some(finding),
+        Proof::Failed(finding) => {
+            (next.phase, plan.status.rollout) = (Phase::Failed, None);
+            Some(stay(&finding, "The last good revision goes on serving; correct the spec, or revert it"))
+        }
+        Proof::NoRoom(finding) => wait(situation, plan).map(|until| {
+            let plan = format!("With no room to prove the change in, it is made in place at {until}; {}", to_go_now());
+            stay(&Finding { reason: Reason::NoRoom, ..finding }, &plan)
+        }),
+    };
+    next.proved = finding.is_none();
+    rollout.canaries = if next.proved { Vec::new() } else { canaries };
+    finding
+}
+
+/// Holds back a change that would fail queries.
+fn hold(situation: &Situation, pools: &Pools, plan: &mut Plan) -> Option<Finding> {
+    // With its workers' Deployment gone, a coordinator's queries could only wait out the hold.
+    pools.default_workers().live.filter(|_| pools.endanger_queries())?;
+    let waits_for = match situation.observed.load.map(|load| load.unfinished) {
         Some(0) => return None,
         Some(1) => "1 query to finish".into(),
         Some(queries) => format!("{queries} queries to finish"),
         None => "the coordinator to say that no query runs".into(),
     };
+    let until = wait(situation, plan)?;
+    let message = format!("a change that would fail queries waits for {waits_for}, until {until}; {}", to_go_now());
+    Some(Reason::RolloutHeld.with(message))
+}
+
+/// The time until which a change may wait, unless that has come or nothing serves.
+fn wait(situation: &Situation, plan: &mut Plan) -> Option<jiff::Timestamp> {
+    let Situation { stored, cluster, observed, now, .. } = *situation;
+    // A further change does not start the clock again.
+    let since = stored.status.rollout.as_ref().map_or(now, |held| held.since);
+    let until = since + cluster.spec.rollout.max_wait.0;
+    if observed.coordinator().is_none() || cluster.spec.stopped || is_told_to_go(situation) || now >= until {
+        return None;
+    }
     plan.status.rollout = Some(HeldRollout { since, until });
     plan.wake_at(until.min(now + POLL));
-    Some(Reason::RolloutHeld.with(format!(
-        "a change that would fail queries waits for {waits_for}, until {until}; to go now, give the annotation {} a new value",
-        request::ROLL_NOW
-    )))
+    Some(until)
+}
+
+fn to_go_now() -> String {
+    format!("to go now, give the annotation {} a new value", request::ROLL_NOW)
 }

@@ -1,41 +1,56 @@
 //! Getting storage ready: the claim, then a Job that proves that the store works.
 
+use jiff::SignedDuration;
 use serde_json::json;
 
-use super::{super::views::Job, Action, POD_OVERDUE, Plan, RECHECK, Situation, backoff, name_taken, spread};
+use super::{
+    super::views::{Job, Live},
+    Action, FIRST_RETRY, Group, POD_OVERDUE, Plan, RECHECK, Situation, backoff, name_taken, spread,
+};
 use crate::{
     api::{
-        Store, WantedClaim, parse_quantity,
+        Store, parse_quantity,
         status::{Finding, Reason, StorageCheck},
     },
-    resources::{self, Blueprint, Kind, job, job::Task, labels},
+    resources::{self, Blueprint, Kind, Manifest, job, job::Task, labels},
 };
 
-/// Creates or grows each claim, and says what is wrong with the first that has a fault.
-pub(super) fn claims(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan) -> Option<Finding> {
-    let findings: Vec<_> = blueprint.claims().filter_map(|wanted| claim(situation, &wanted, plan)).collect();
-    findings.into_iter().next()
+/// The claims that the spec asks for.
+#[derive(Default)]
+pub(super) struct Claims {
+    /// These come before any pod that names them.
+    pub to_create: Vec<Action>,
+    /// What is wrong with each that has a fault.
+    pub findings: Vec<Finding>,
 }
 
-fn claim(situation: &Situation, settings: &WantedClaim, plan: &mut Plan) -> Option<Finding> {
-    let (wanted, place) = (resources::claim(situation.cluster, settings), &settings.field);
-    let name = wanted.name().to_owned();
-    let Some(live) = situation.observed.found(wanted.kind, &name).map(|found| &found.object) else {
-        plan.cluster_actions.push(Action::Create(wanted));
-        return Some(Reason::Provisioning.with(format!("creating the claim {name}")));
-    };
-    // One that an earlier cluster of this name retained is ours to use.
-    if live.label(labels::MANAGED_BY.0) != labels::MANAGED_BY.1
-        || live.label(labels::INSTANCE) != situation.cluster.id.name
-    {
+pub(super) fn claims(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan) -> Claims {
+    let mut claims = Claims::default();
+    for settings in blueprint.claims() {
+        let wanted = resources::claim(situation.cluster, &settings);
+        match situation.observed.found(wanted.kind, wanted.name()) {
+            Some(found) => claims.findings.extend(compare(situation, &found.object, &wanted, &settings.field, plan)),
+            None => {
+                claims.findings.push(Reason::Provisioning.with(format!("creating the claim {}", wanted.name())));
+                claims.to_create.push(Action::Create(wanted));
+            }
+        }
+    }
+    claims
+}
+
+/// Grows a claim, or says why it cannot be as `place` in the spec has it.
+fn compare(situation: &Situation, live: &Live, wanted: &Manifest, place: &str, plan: &mut Plan) -> Option<Finding> {
+    let name = wanted.name();
+    if !live.was_made_for(&situation.cluster.id.name) {
         let remedy =
             if place.ends_with(".volume") { format!("; to use it, set {place}.claimName") } else { String::new() };
-        return Some(Reason::NameTaken.with(format!("{}{remedy}", name_taken(wanted.kind, &name))));
+        return Some(Reason::NameTaken.with(format!("{}{remedy}", name_taken(wanted.kind, name))));
     }
     let (has, wants) = (&live.body["spec"], &wanted.body["spec"]);
     let size = |spec: &serde_json::Value| spec["resources"]["requests"]["storage"].as_str().and_then(parse_quantity);
-    if size(wants) > size(has) && live.body["status"]["phase"] == "Bound" {
-        plan.claim_growth.push(Action::Patch(live.into(), json!({"resources": wants["resources"]})));
+    if size(wants) > size(has) && live.is_bound() {
+        plan.chain(Group::Storage, [Action::Patch(live.into(), json!({"resources": wants["resources"]}))]);
     }
     let differs = |field: &&str| !wants[*field].is_null() && wants[*field] != has[*field];
     let field = ["accessModes", "storageClassName"].into_iter().find(differs)?;
@@ -64,8 +79,8 @@ pub(super) fn provision(situation: &Situation, plan: &mut Plan) -> Finding {
         job.live.name() != name || check.passed || check.retry_time.is_some_and(|retry| job.live.created() < retry)
     };
     let provisioners = || observed.jobs.iter().filter(|job| job.live.label(labels::COMPONENT) == job::PROVISIONER);
-    let spent = provisioners().filter(|job| is_spent(job) && !job.live.is_going());
-    plan.cleaner_actions.extend(spent.map(|job| Action::Delete((&job.live).into())));
+    let spent = provisioners().filter(|job| is_spent(job) && !job.live.is_terminating());
+    plan.chain(Group::Storage, spent.map(|job| Action::Delete((&job.live).into())));
     let current = provisioners().find(|job| !is_spent(job));
 
     let Some(first) = places.first() else { return Reason::NoExchange.with("the cluster has no exchange") };
@@ -77,12 +92,13 @@ pub(super) fn provision(situation: &Situation, plan: &mut Plan) -> Finding {
         Some(Job { result: Some((_, summary)), .. }) => {
             (check.passed, check.error) = (summary.error.is_none(), summary.error.clone());
             check.failures = if check.passed { 0 } else { check.failures + 1 };
-            check.retry_time = (!check.passed).then(|| now + backoff(check.failures, 5, 120));
+            check.retry_time =
+                (!check.passed).then(|| now + backoff(check.failures, FIRST_RETRY, SignedDuration::from_mins(2)));
         }
         Some(job) => finding = waiting_for(situation, job, plan),
         None if check.retry_time.is_some_and(|retry| now < retry) => {}
         None if provisioners().next().is_some() || is_being_retired(situation) => {}
-        None if observed.may_provision => plan.cleaner_actions.push(Action::Create(jobs.provision(&check.settings))),
+        None if observed.may_provision => plan.chain(Group::Storage, [Action::Create(jobs.provision(&check.settings))]),
         None => plan.wake_at(now + RECHECK.mul_f64(0.2 + spread(&cluster.id.uid))),
     }
     check.retry_time.filter(|retry| *retry > now).into_iter().for_each(|retry| plan.wake_at(retry));
@@ -121,7 +137,7 @@ fn waiting_for(situation: &Situation, job: &Job, plan: &mut Plan) -> Option<Find
         }
         _ => None,
     });
-    if let Some(claim) = claims.find(|claim| claim.object.body["status"]["phase"] != "Bound") {
+    if let Some(claim) = claims.find(|claim| !claim.object.is_bound()) {
         let (name, modes) = (claim.object.name(), &claim.object.body["spec"]["accessModes"]);
         return overdue.then(|| {
             Reason::ClaimPending.with(format!(

@@ -1,118 +1,124 @@
-//! Applying what differs, and pruning what is no longer wanted.
+//! The writes for pods: those of a rollout in one chain, and each pool's upkeep in its own.
 
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::{super::views::Live, Action, Guard, Plan, RECHECK, Situation, drift, rollout, upgrade};
+use super::{
+    super::views::Live,
+    Action, Group, Guard, Plan, Situation, drift,
+    pools::{PoolState, Pools},
+    rollout::Rollout,
+};
 use crate::{
     api::Role,
     engine,
-    resources::{self, Blueprint, Kind, Manifest, Replacement, Workload, labels},
+    resources::{self, Blueprint, Kind, Manifest, Replacement},
 };
 
 /// How long a worker may be unready before the budget stops waiting for it.
 const BUDGET_PATIENCE: SignedDuration = SignedDuration::from_mins(5);
 
-/// `replicas` has one count for each workload. While `held`, only those counts change.
-pub(super) fn converge(situation: &Situation, blueprint: &Blueprint, replicas: &[i32], held: bool, plan: &mut Plan) {
-    let Situation { cluster, observed, .. } = *situation;
-    let mut wanted = surroundings(situation, blueprint, plan);
-    // The old pods may lack the login that comes with a new way in.
-    let is_new_way_in = |manifest: &&Manifest| match manifest.kind {
-        Kind::Service => observed.child(Kind::Service, manifest.name()).is_some(),
-        kind => matches!(kind, Kind::Ingress | Kind::HTTPRoute),
-    };
-    wanted
-        .iter()
-        .filter(|manifest| !(held && is_new_way_in(manifest)))
-        .for_each(|manifest| apply(situation, manifest, plan));
+/// `to_create` must exist before any new pod. Returns the objects that are not to be pruned.
+pub(super) fn converge(
+    situation: &Situation,
+    blueprint: &Blueprint,
+    pools: &Pools,
+    rollout: &Rollout,
+    mut to_create: Vec<Action>,
+    plan: &mut Plan,
+) -> Vec<Manifest> {
+    let Situation { stored, cluster, observed, .. } = *situation;
+    let mut wanted = blueprint.internals();
+    to_create.extend(wanted.iter().filter_map(|manifest| drift::apply(situation, manifest)));
+    let is_starting = !cluster.spec.stopped && pools.coordinator().live.is_none_or(|live| live.replicas() == 0);
+    let may_start = rollout.waiting.is_none() && Guard::is_free_of_unattended_sweeps(&observed.jobs, &observed.pods);
 
-    let workloads = blueprint.workloads.iter().zip(replicas.iter().copied());
-    if held {
-        return workloads.for_each(|(workload, replicas)| scale_only(situation, workload, replicas, plan));
-    }
-
-    let absent = |workload: &&Workload| observed.child(Kind::ConfigMap, workload.config.name()).is_none();
-    plan.cluster_actions
-        .extend(blueprint.workloads.iter().filter(absent).map(|workload| Action::Create(workload.config.clone())));
-    let coordinator = observed.child(Kind::Deployment, &blueprint.workloads[0].name);
-    if !cluster.spec.stopped && coordinator.is_none_or(|live| live.replicas() == 0) {
-        if !Guard::is_free_of_unattended_sweeps(&observed.jobs, &observed.pods) {
-            return;
-        }
-        // A new cluster has had no sweep, and is spared the reads.
-        let may_have_swept = coordinator.is_some() || situation.stored.status.roots.iter().any(|root| root.provisioned);
-        plan.cluster_actions.extend(may_have_swept.then_some(Action::Require(Guard::NoUnattendedSweep)));
-    }
+    let (mut dry_runs, mut replacing, mut upkeep) = (Vec::new(), Vec::new(), Vec::new());
     // The coordinator goes last: a pass that is cut short then still knows that all must roll at once.
-    let mut is_whole = true;
-    for (workload, replicas) in workloads.rev() {
-        if upgrade::waits(situation, blueprint, workload) {
-            scale_only(situation, workload, replicas, plan);
-            is_whole = false;
-            continue;
+    for pool in pools.iter().rev() {
+        let replacement = replacement(situation, pools, pool, rollout, plan);
+        let deployment = pool.workload.deployment(cluster, &observed.inputs, pool.replicas, replacement);
+        let objects = [pool.workload.config.clone(), deployment];
+        let writes = objects.iter().filter_map(|manifest| drift::apply(situation, manifest));
+        if is_starting {
+            replacing.extend(writes.filter(|_| may_start));
+        } else if pool.is_applied() {
+            upkeep.push(writes.collect());
+        } else {
+            replacing.extend(writes.filter(|_| rollout.released.iter().any(|name| name == pool.name())));
+            upkeep.push(Vec::from_iter(scale_only(situation, pool)));
         }
-        let deployment =
-            workload.deployment(cluster, &observed.inputs, replicas, replacement(situation, blueprint, workload));
-        apply(situation, &deployment, plan);
-        wanted.extend([deployment, workload.config.clone()]);
+        if !pool.is_applied() && pools.iter().any(PoolState::is_changed) {
+            let [_, deployment] = &objects;
+            dry_runs
+                .push(Action::DryRun(deployment.clone(), situation.child(deployment).map(|live| live.uid().into())));
+        }
+        wanted.extend(objects);
     }
-    if is_whole {
-        prune(situation, &wanted, plan);
-    }
+    replacing.extend(rollout.canaries.iter().filter_map(|manifest| drift::apply(situation, manifest)));
+    // A new cluster has had no sweep, and is spared the reads.
+    let may_have_swept = pools.coordinator().live.is_some() || stored.status.roots.iter().any(|root| root.provisioned);
+    let guard = (is_starting && may_have_swept).then_some(Action::Require(Guard::NoUnattendedSweep));
+    let checks = dry_runs.into_iter().chain(guard).filter(|_| !replacing.is_empty()).collect();
+    plan.chain(Group::Pods, [to_create, checks, replacing].concat());
+    upkeep.into_iter().for_each(|actions| plan.chain(Group::Pods, actions));
+
+    let budget = resources::budget(cluster, &observed.inputs, is_budget_lifted(situation, pools, plan));
+    plan.chain(Group::Pods, drift::apply(situation, &budget));
+    wanted.into_iter().chain([budget]).chain(rollout.canaries.clone()).collect()
 }
 
-/// Leaves out what Kubernetes has no CRD for, and says so.
-fn surroundings(situation: &Situation, blueprint: &Blueprint, plan: &mut Plan) -> Vec<Manifest> {
-    let Situation { cluster, observed, now, .. } = *situation;
-    let mut wanted = blueprint.surroundings(&observed.inputs);
-    wanted.push(resources::budget(cluster, &observed.inputs, is_budget_lifted(situation, plan)));
-    for Manifest { kind, .. } in wanted.extract_if(.., |manifest| observed.unserved.contains(&manifest.kind)) {
-        plan.status.warnings.push(format!("no {kind:?} is made until its CRD is installed"));
-        plan.wake_at(now + RECHECK);
-    }
-    wanted
-}
-
-fn scale_only(situation: &Situation, workload: &Workload, replicas: i32, plan: &mut Plan) {
-    let spec = &situation.cluster.spec;
-    let is_autoscaled = spec.workers.autoscaling.is_some() && workload.pool.is_default_workers();
+fn scale_only(situation: &Situation, pool: &PoolState) -> Option<Action> {
+    let (spec, replicas) = (&situation.cluster.spec, pool.replicas);
+    let is_autoscaled = spec.workers.autoscaling.is_some() && pool.workload.pool.is_default_workers();
     // The config that runs would plan queries for workers that are no longer there.
-    let must_stay =
-        workload.pool.role == Role::Worker && !is_autoscaled && engine::driver(spec.engine).counts_on_replicas();
-    let differs = |live: &&Live| live.replicas() < replicas || live.replicas() > replicas && !must_stay;
-    let live = situation.observed.child(Kind::Deployment, &workload.name).filter(differs);
-    plan.cluster_actions.extend(live.map(|live| Action::Patch(live.into(), json!({"replicas": replicas}))));
+    let must_stay = pool.role() == Role::Worker
+        && !is_autoscaled
+        && !spec.stopped
+        && engine::driver(spec.engine).counts_on_replicas();
+    let live = pool.live.filter(|live| live.replicas() < replicas || live.replicas() > replicas && !must_stay)?;
+    Some(Action::Patch(live.into(), json!({"replicas": replicas})))
 }
 
-fn apply(situation: &Situation, manifest: &Manifest, plan: &mut Plan) {
-    let live = situation
-        .observed
-        .child(manifest.kind, manifest.name())
-        .filter(|live| live.is_owned_by(&situation.cluster.id.uid));
-    if live.is_none_or(|live| !live.is_going() && !drift::holds(&live.body, &manifest.body)) {
-        plan.cluster_actions.push(Action::Apply(manifest.clone(), live.map(|live| live.uid().into())));
+fn replacement(
+    situation: &Situation,
+    pools: &Pools,
+    pool: &PoolState,
+    rollout: &Rollout,
+    plan: &mut Plan,
+) -> Replacement {
+    let Situation { cluster, now, .. } = *situation;
+    let usual = pool.workload.usual_replacement(cluster);
+    let Some(live) = pool.live else { return usual };
+    if usual == Replacement::Recreate {
+        // Recreate would wait for a stuck pod for ever. A database must, since its volume takes one writer.
+        let is_blocked = pool.role() == Role::Coordinator && pool.pods.iter().any(|pod| pod.is_stuck(now));
+        return if is_blocked { Replacement::InPlace } else { usual };
+    }
+    let is_under_way = pool.is_applied() && !live.is_rolled_out();
+    let has_begun = |way: &Replacement| is_under_way && live.body["spec"]["strategy"] == json!(way.strategy());
+    let proves_itself = rollout.side_by_side && !engine::driver(cluster.spec.engine).has_canary(pool.role());
+    let restarts_all = pools.iter().any(|other| other.role().holds_queries() && other.is_changed());
+    let out_of_patience =
+        pool.no_room_since().filter(|_| is_under_way).map(|since| since + cluster.spec.rollout.max_wait.0);
+    out_of_patience.filter(|time| *time > now).into_iter().for_each(|time| plan.wake_at(time));
+    match [Replacement::AtOnce, Replacement::InPlace].into_iter().find(has_begun) {
+        Some(begun) => begun,
+        None if out_of_patience.is_some_and(|time| now >= time) => Replacement::InPlace,
+        None if proves_itself && (pool.is_changed() || pool.is_draining(now) && !pool.has_started()) => {
+            Replacement::Surge
+        }
+        None if pool.role() == Role::Worker && pool.is_changed() && restarts_all => Replacement::AtOnce,
+        None => usual,
     }
 }
 
-fn replacement(situation: &Situation, blueprint: &Blueprint, workload: &Workload) -> Replacement {
-    let Situation { cluster, observed, .. } = *situation;
-    let live = observed.child(Kind::Deployment, &workload.name).filter(|_| workload.pool.role == Role::Worker);
-    let Some(live) = live else { return Replacement::Gradual };
-    let at_once = if live.annotation(labels::REVISION) == workload.revision(cluster, &observed.inputs) {
-        live.body["spec"]["strategy"]["rollingUpdate"]["maxUnavailable"] == Replacement::AtOnce.max_unavailable()
-            && !live.is_rolled_out()
-    } else {
-        rollout::endangers_queries(blueprint, observed)
-    };
-    if at_once { Replacement::AtOnce } else { Replacement::Gradual }
-}
-
-fn is_budget_lifted(situation: &Situation, plan: &mut Plan) -> bool {
-    let workers = situation.observed.engine_pods().filter(|pod| pod.role == Some(Role::Worker) && !pod.going);
-    let Some(since) = workers.filter_map(|pod| pod.unready_since).min() else {
+fn is_budget_lifted(situation: &Situation, pools: &Pools, plan: &mut Plan) -> bool {
+    let workers = || pools.iter().filter(|pool| pool.role() == Role::Worker);
+    let pods = workers().flat_map(|pool| &pool.pods).filter(|pod| !pod.terminating);
+    let Some(since) = pods.filter_map(|pod| pod.unready_since).min() else {
         // A quota can keep a pod from being made at all.
-        return situation.observed.deployments().any(|live| live.condition("ReplicaFailure", "True").is_some());
+        return workers().any(|pool| pool.live.is_some_and(|live| live.replica_failure().is_some()));
     };
     if situation.now < since + BUDGET_PATIENCE {
         plan.wake_at(since + BUDGET_PATIENCE);
@@ -120,14 +126,20 @@ fn is_budget_lifted(situation: &Situation, plan: &mut Plan) -> bool {
     situation.now >= since + BUDGET_PATIENCE
 }
 
-fn prune(situation: &Situation, wanted: &[Manifest], plan: &mut Plan) {
-    let observed = situation.observed;
+pub(super) fn prune(situation: &Situation, pools: &Pools, wanted: &[Manifest], plan: &mut Plan) {
+    let is_applied = pools.iter().all(PoolState::is_applied);
     // Until every Deployment has moved on, an old ReplicaSet may still make a pod with old config.
-    let settled = plan.cluster_actions.is_empty() && observed.deployments().all(Live::is_rolled_out);
-    let is_needed = |live: &Live| {
-        wanted.iter().any(|manifest| manifest.kind == live.kind && manifest.name() == live.name())
-            || live.kind == Kind::ConfigMap && (!settled || observed.engine_pods().any(|pod| pod.config == live.name()))
+    let is_settled = is_applied && pools.iter().all(|pool| pool.live.is_some_and(Live::is_rolled_out));
+    let is_needed = |live: &Live| match live.kind {
+        _ if wanted.iter().any(|manifest| manifest.kind == live.kind && manifest.name() == live.name()) => true,
+        // These are the access plan's to remove.
+        Kind::NetworkPolicy | Kind::Ingress | Kind::HTTPRoute => true,
+        Kind::ConfigMap if situation.observed.engine_pods().any(|pod| pod.config == live.name()) => true,
+        _ if live.is_canary() => false,
+        Kind::ConfigMap => !is_settled,
+        _ => !is_applied,
     };
-    let ours = observed.children.iter().filter(|live| live.is_owned_by(&situation.cluster.id.uid) && !live.is_going());
-    plan.cluster_actions.extend(ours.filter(|live| !is_needed(live)).map(|live| Action::Delete(live.into())));
+    for live in situation.children().filter(|live| !live.is_terminating() && !is_needed(live)) {
+        plan.chain(Group::Pods, [Action::Delete(live.into())]);
+    }
 }

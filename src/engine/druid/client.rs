@@ -10,7 +10,7 @@ use url::Url;
 
 use super::config::{ENVIRONMENT, TASK_STORAGE};
 use crate::engine::{
-    Doubt, Load,
+    EngineError, Load,
     http::{Client, fetch, send},
 };
 
@@ -48,16 +48,20 @@ impl Overlord<'_> {
         self.request(Method::GET, &format!("druid/indexer/v1/{path}"))
     }
 
-    pub async fn is_leader(&self) -> Result<bool, Doubt> {
+    pub async fn is_leader(&self) -> Result<bool, EngineError> {
         Ok(send(self.url, self.get("isLeader")).await?.status() == StatusCode::OK)
     }
 
-    pub async fn expect_leader(&self) -> Result<(), Doubt> {
-        if self.is_leader().await? { Ok(()) } else { Err(Doubt(format!("{} has lost the lead; try again", self.url))) }
+    pub async fn expect_leader(&self) -> Result<(), EngineError> {
+        if self.is_leader().await? {
+            Ok(())
+        } else {
+            Err(EngineError(format!("{} has lost the lead; try again", self.url)))
+        }
     }
 
     /// Its properties, if it is the cluster with this `environment`.
-    pub async fn settings(&self, environment: Option<&str>) -> Result<Settings, Doubt> {
+    pub async fn settings(&self, environment: Option<&str>) -> Result<Settings, EngineError> {
         let url = self.url;
         let mut settings: Settings = fetch(url, self.request(Method::GET, "status/properties")).await?;
         if settings.get("druid.router.managementProxy.enabled").is_some_and(|enabled| enabled == "true")
@@ -67,7 +71,7 @@ impl Overlord<'_> {
         }
         let own = settings.get(ENVIRONMENT).map_or("not set", String::as_str);
         match environment {
-            Some(expected) if own != expected => Err(Doubt(format!(
+            Some(expected) if own != expected => Err(EngineError(format!(
                 "{url} belongs to another cluster: its {ENVIRONMENT} is {own:.64}, and the spool's is {expected}"
             ))),
             _ => Ok(settings),
@@ -75,12 +79,12 @@ impl Overlord<'_> {
     }
 
     /// Asks by id, since lists leave out old tasks and hidden datasources. Unknown ids are left out.
-    pub async fn statuses(&self, tasks: &[&str]) -> Result<BTreeMap<String, TaskStatus>, Doubt> {
+    pub async fn statuses(&self, tasks: &[&str]) -> Result<BTreeMap<String, TaskStatus>, EngineError> {
         fetch(self.url, self.request(Method::POST, "druid/indexer/v1/taskStatus").json(tasks)).await
     }
 
     /// No later than the task ended: its wait for a slot is not counted.
-    pub async fn end_of(&self, task: &str) -> Result<Timestamp, Doubt> {
+    pub async fn end_of(&self, task: &str) -> Result<Timestamp, EngineError> {
         #[derive(Deserialize)]
         struct Reply {
             status: Times,
@@ -98,7 +102,7 @@ impl Overlord<'_> {
     }
 
     /// A query is a group of tasks. None starts and ends between two looks.
-    pub async fn load(&self) -> Result<Load, Doubt> {
+    pub async fn load(&self) -> Result<Load, EngineError> {
         #[derive(Deserialize)]
         #[serde(rename_all = "camelCase")]
         struct Task {

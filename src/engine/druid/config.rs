@@ -5,10 +5,10 @@ use serde_json::json;
 use super::{
     Setup,
     container::VAR,
-    mistakes::{RESERVED, RESERVED_CONTEXT},
     runs_tasks, service,
     sizing::{SLOTS, Size, tasks_per_query},
     stand_ins, storage,
+    validation::{RESERVED, RESERVED_CONTEXT},
 };
 use crate::{
     api::{Duration, Invalid, RetryPolicy, Role, Scalar},

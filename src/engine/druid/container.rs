@@ -38,7 +38,7 @@ pub(super) fn base(setup: &Setup, size: &Size, image: String) -> Process {
         ports: Some(vec![port("http", number)]),
         resources: Some(ResourceRequirements { requests: Some(disk.into()), ..Default::default() })
             .filter(|_| size.needs_disk(pool)),
-        startup_probe: Some(started_when(&has_started(pool.role))),
+        startup_probe: Some(started_when(&has_started(pool.role, cluster.is_canary))),
         readiness_probe: Some(answers("/status/health", 6)),
         liveness_probe: Some(answers("/status/health", 18)),
         ..Default::default()
@@ -55,10 +55,11 @@ pub(super) fn base(setup: &Setup, size: &Size, image: String) -> Process {
     process
 }
 
-fn has_started(role: Role) -> String {
+fn has_started(role: Role, is_canary: bool) -> String {
     let get = |path: &str| format!("timeout 4 wget -qO- -Y off http://127.0.0.1:{}/{path}", service(role).1);
     let discovered = get("status/selfDiscovered");
     match role {
+        _ if is_canary => discovered,
         // Only the Overlord's API can keep controllers off the workers. A user's own strategy stays, if it places them.
         Role::Coordinator => format!(
             "{} && strategy=`{worker}` && {{ [[ $strategy == *query_controller* ]] || {worker} --header 'Content-Type: application/json' --post-data '{}'; }}",

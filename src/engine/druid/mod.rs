@@ -4,10 +4,10 @@ mod client;
 mod config;
 mod container;
 mod layout;
-mod mistakes;
 mod sizing;
 mod stand_ins;
 mod storage;
+mod validation;
 mod witness;
 
 use std::collections::BTreeMap;
@@ -19,7 +19,7 @@ use url::Url;
 pub use witness::Overlords;
 pub(super) use witness::kept_results;
 
-use super::{Doubt, Driver, Encryption, Entrance, Load, Process, http, image_and_release, java, random};
+use super::{Driver, Encryption, EngineError, Entrance, Load, Process, http, image_and_release, java, random};
 use crate::api::{self, Cluster, Duration, Invalid, Pool, Role, Store};
 
 /// Also for results that a client sends to durable storage by its own context.
@@ -32,7 +32,7 @@ pub(super) struct Druid;
 struct Setup<'a> {
     cluster: &'a Cluster,
     druid: &'a api::Druid,
-    deep_storage: &'a api::Lasting,
+    deep_storage: &'a api::DeepStore,
     pool: &'a Pool,
     release: u32,
 }
@@ -58,11 +58,11 @@ fn runs_tasks(role: Role) -> bool {
 impl Driver for Druid {
     fn process(&self, cluster: &Cluster, pool: &Pool) -> Result<Process, Invalid> {
         let (image, release) = image_and_release(cluster, "apache/druid", OLDEST_RELEASE, "37.0.0")?;
-        let (Some(druid), Some(deep_storage)) = (&cluster.spec.druid, &cluster.lasting) else {
+        let (Some(druid), Some(deep_storage)) = (&cluster.spec.druid, &cluster.deep_store) else {
             return Err(Invalid::new("spec.druid.deepStorage", "is required: it is where Druid keeps its data"));
         };
         let setup = Setup { cluster, druid, deep_storage, pool, release };
-        mistakes::refuse(&setup)?;
+        validation::refuse(&setup)?;
         match pool.role {
             Role::Metadata => stand_ins::postgres(&setup),
             Role::ZooKeeper => stand_ins::zookeeper(&setup),
@@ -97,6 +97,16 @@ impl Driver for Druid {
         true
     }
 
+    /// A second coordinator stands by. Any other role would be given work.
+    fn has_canary(&self, role: Role) -> bool {
+        role == Role::Coordinator
+    }
+
+    fn membership(&self, cluster: &Cluster) -> String {
+        let druid = cluster.spec.druid.as_ref();
+        api::fingerprint(&druid.map(|druid| (&druid.zookeeper.hosts, &druid.metadata_store.url)))
+    }
+
     fn upgrade_stage(&self, role: Role) -> Option<u8> {
         match role {
             Role::Historical => Some(0),
@@ -120,7 +130,7 @@ impl Driver for Druid {
         vec![format!("--results-ttl={ttl}")]
     }
 
-    async fn load(&self, http: &http::Client, url: &Url, _: String, environment: &str) -> Result<Load, Doubt> {
+    async fn load(&self, http: &http::Client, url: &Url, _: String, environment: &str) -> Result<Load, EngineError> {
         let overlord = client::Overlord { http, url, login: None };
         overlord.settings(Some(environment)).await?;
         overlord.load().await

@@ -1,6 +1,6 @@
 //! Heaps, task slots and disk, from the size of a pod. docs/druid.md has the same figures as a table.
 
-use super::{mistakes::RESERVED, runs_tasks};
+use super::{runs_tasks, validation::RESERVED};
 use crate::{
     api::{Cluster, Invalid, Pool, Role},
     engine::java::{Flags, MIB},
@@ -114,6 +114,6 @@ pub(super) fn tasks_per_query(cluster: &Cluster) -> Result<u64, Invalid> {
     let tasks = slots.saturating_sub(1) / controllers.max(1) + 1;
     let Some(scaling) = autoscaling else { return Ok(tasks.min(most)) };
     // A query can count only on the workers that it brings.
-    let brought = scaling.workers_per_query.unwrap_or(1.0) * Size::of(cluster, &cluster.pools[1])?.slots as f64;
+    let brought = scaling.workers_per_query.unwrap_or(1.0) * Size::of(cluster, cluster.default_workers())?.slots as f64;
     Ok(tasks.min(most).min(brought as u64).max(1))
 }

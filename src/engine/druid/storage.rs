@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::{Setup, container::VAR};
 use crate::{
-    api::{Azure, LASTING_MOUNT, S3, SPOOL_MOUNT, Store},
+    api::{Azure, DEEP_STORAGE_MOUNT, S3, SPOOL_MOUNT, Store},
     engine::{
         Process,
         java::{self, PropertiesFile},
-        pod::{lasting_volume, secret_file, secret_variable, store_volume, variable},
+        pod::{deep_storage_volume, secret_file, secret_variable, store_volume, variable},
     },
 };
 
@@ -18,7 +18,7 @@ pub(super) const SPOOL: &str = "druid.msq.intermediate.storage";
 pub(super) fn add(process: &mut Process, file: &mut PropertiesFile, setup: &Setup) -> BTreeSet<&'static str> {
     let Setup { cluster, deep_storage, .. } = *setup;
     let spool_volume = cluster.store.as_ref().and_then(|store| store_volume(store, &cluster.id.name));
-    for (volume, path) in spool_volume.into_iter().chain(lasting_volume(deep_storage, &cluster.id.name)) {
+    for (volume, path) in spool_volume.into_iter().chain(deep_storage_volume(deep_storage, &cluster.id.name)) {
         process.mount(volume, path);
     }
     java::add_trust_store(process, cluster);
@@ -68,9 +68,9 @@ fn segments_and_logs(file: &mut PropertiesFile, store: &Store) {
         }
         Store::Volume(_) | Store::Hadoop(_) => {
             file.set("druid.storage.type", "local");
-            file.set("druid.storage.storageDirectory", format!("{LASTING_MOUNT}/segments"));
+            file.set("druid.storage.storageDirectory", format!("{DEEP_STORAGE_MOUNT}/segments"));
             file.set("druid.indexer.logs.type", "file");
-            return file.set("druid.indexer.logs.directory", format!("{LASTING_MOUNT}/task-logs"));
+            return file.set("druid.indexer.logs.directory", format!("{DEEP_STORAGE_MOUNT}/task-logs"));
         }
     };
     file.set("druid.storage.type", kind);

@@ -13,7 +13,7 @@ use super::{
     layout::{is_results, query_of, task_of},
     storage::SPOOL,
 };
-use crate::engine::{Doubt, Sighting, Verdict, Witness, http::Client, witness::addresses};
+use crate::engine::{EngineError, ListedQuery, Verdict, Witness, http::Client, witness::addresses};
 
 const IDS_AT_ONCE: usize = 500;
 const QUESTIONS_AT_ONCE: usize = 8;
@@ -38,16 +38,16 @@ impl Witness for Overlords {
         query_of(key)
     }
 
-    async fn judge(&self, environment: Option<&str>, sightings: &[Sighting]) -> Result<Vec<Verdict>, Doubt> {
+    async fn judge(&self, environment: Option<&str>, listed: &[ListedQuery]) -> Result<Vec<Verdict>, EngineError> {
         let urls = addresses(&self.urls, self.lookup.as_deref()).await?;
         let leader = self.leader(&urls).await?;
         self.check(leader.url, environment, &leader.settings(environment).await?)?;
-        let tasks: BTreeSet<_> = sightings.iter().map(|sighting| task_of(&sighting.query)).collect();
+        let tasks: BTreeSet<_> = listed.iter().map(|listed_query| task_of(&listed_query.query)).collect();
         let mut statuses = BTreeMap::new();
         for tasks in Vec::from_iter(tasks).chunks(IDS_AT_ONCE) {
             statuses.extend(leader.statuses(tasks).await?);
         }
-        let verdicts = stream::iter(0..sightings.len()).map(|index| self.verdict(leader, &sightings[index], &statuses));
+        let verdicts = stream::iter(0..listed.len()).map(|index| self.verdict(leader, &listed[index], &statuses));
         let verdicts = verdicts.buffered(QUESTIONS_AT_ONCE).try_collect().await?;
         // The address must not have changed hands while we asked.
         leader.settings(environment).await?;
@@ -57,8 +57,9 @@ impl Witness for Overlords {
 }
 
 impl Overlords {
-    async fn leader<'a>(&'a self, urls: &'a BTreeSet<Url>) -> Result<Overlord<'a>, Doubt> {
-        let mut doubt = Doubt("no Overlord leads; try again later, or give each one's address or a Router's".into());
+    async fn leader<'a>(&'a self, urls: &'a BTreeSet<Url>) -> Result<Overlord<'a>, EngineError> {
+        let mut doubt =
+            EngineError("no Overlord leads; try again later, or give each one's address or a Router's".into());
         for url in urls {
             let overlord = Overlord { http: &self.client, url, login: self.login.as_ref() };
             match overlord.is_leader().await {
@@ -70,10 +71,10 @@ impl Overlords {
         Err(doubt)
     }
 
-    fn check(&self, url: &Url, environment: Option<&str>, settings: &Settings) -> Result<(), Doubt> {
+    fn check(&self, url: &Url, environment: Option<&str>, settings: &Settings) -> Result<(), EngineError> {
         let setting = |name: &str| settings.get(name).map_or("", String::as_str);
         if setting(TASK_STORAGE) != "metadata" {
-            return Err(Doubt(format!("{url} forgets its tasks when it restarts; set {TASK_STORAGE}=metadata")));
+            return Err(EngineError(format!("{url} forgets its tasks when it restarts; set {TASK_STORAGE}=metadata")));
         }
         // With no marker, its own settings are all that ties it to the spool.
         let [bucket, container, prefix, path] =
@@ -87,7 +88,7 @@ impl Overlords {
             }
         };
         match self.roots.iter().find(|root| environment.is_none() && !is_its_own(root)) {
-            Some(root) => Err(Doubt(format!(
+            Some(root) => Err(EngineError(format!(
                 "{url} does not spool to {root}; compare its {SPOOL} properties, or give the root a marker"
             ))),
             None => Ok(()),
@@ -97,19 +98,19 @@ impl Overlords {
     async fn verdict(
         &self,
         leader: Overlord<'_>,
-        sighting: &Sighting,
+        listed_query: &ListedQuery,
         statuses: &BTreeMap<String, TaskStatus>,
-    ) -> Result<Verdict, Doubt> {
-        let (url, task) = (leader.url, task_of(&sighting.query));
+    ) -> Result<Verdict, EngineError> {
+        let (url, task) = (leader.url, task_of(&listed_query.query));
         Ok(match statuses.get(task).map(|known| &*known.status) {
-            None if sighting.wrote_within(self.quiet_for) => Verdict::Unknown(format!(
+            None if listed_query.wrote_within(self.quiet_for) => Verdict::Unknown(format!(
                 "{url} does not know it, but it has just written; it may be another cluster's"
             )),
             None => Verdict::Dead(format!("{url} has no such task in its metadata store")),
             Some(status) if is_over(status) => {
-                let mut kept = kept_results(sighting, None, self.results_ttl);
-                if kept.is_none() && is_results(&sighting.query) {
-                    kept = kept_results(sighting, Some(leader.end_of(task).await?), self.results_ttl);
+                let mut kept = kept_results(listed_query, None, self.results_ttl);
+                if kept.is_none() && is_results(&listed_query.query) {
+                    kept = kept_results(listed_query, Some(leader.end_of(task).await?), self.results_ttl);
                 }
                 kept.unwrap_or(Verdict::Dead(format!("{url} says {status}")))
             }
@@ -119,7 +120,7 @@ impl Overlords {
 }
 
 /// Results stay for `ttl` after their last write, and after the `end` of their task if that is later.
-pub fn kept_results(sighting: &Sighting, end: Option<Timestamp>, ttl: SignedDuration) -> Option<Verdict> {
-    let is_fresh = sighting.wrote_within(ttl) || end.is_some_and(|end| Timestamp::now().duration_since(end) < ttl);
-    (is_results(&sighting.query) && is_fresh).then(|| Verdict::Live(format!("results stay for {ttl:#}")))
+pub fn kept_results(listed_query: &ListedQuery, end: Option<Timestamp>, ttl: SignedDuration) -> Option<Verdict> {
+    let is_fresh = listed_query.wrote_within(ttl) || end.is_some_and(|end| Timestamp::now().duration_since(end) < ttl);
+    (is_results(&listed_query.query) && is_fresh).then(|| Verdict::Live(format!("results stay for {ttl:#}")))
 }

@@ -1,6 +1,6 @@
 //! Who may do what. Workers keep Trino's default, under which only a node may shut them down.
 
-use super::{Node, mistakes::RESERVED};
+use super::{Node, validation::RESERVED};
 use crate::{
     api::{AccessControl, Invalid},
     engine::{java::PropertiesFile, pod::config_map_files},

@@ -1,6 +1,6 @@
 //! The ways to log in. Only the coordinator has them: workers take nothing but the nodes' own tokens.
 
-use super::{Node, mistakes::RESERVED};
+use super::{Node, validation::RESERVED};
 use crate::{
     api::{Authentication, Invalid, Jwt, Ldap, OAuth2},
     engine::{
@@ -12,7 +12,7 @@ use crate::{
 pub(super) const TYPE: &str = "http-server.authentication.type";
 pub(super) const ALLOW_INSECURE: &str = "http-server.authentication.allow-insecure-over-http";
 
-/// Whether a config.properties that the operator wrote leaves no way in without a login.
+/// Whether a config.properties that the operator wrote asks every client to log in.
 pub(super) fn is_required(config: &str) -> bool {
     let value =
         |key: &str| config.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix('=')?.to_lowercase()));

@@ -3,7 +3,11 @@
 use super::{Node, container::CONFIG_DIR, misplaced};
 use crate::{
     api::{Catalog, CatalogManagement, Cluster, Invalid, RetryPolicy, Scalar},
-    engine::{java::PropertiesFile, parse_release, pod::claim_volume},
+    engine::{
+        java::PropertiesFile,
+        parse_release,
+        pod::{claim_volume, scratch_volume},
+    },
 };
 
 const CONNECTOR: &str = "connector.name";
@@ -50,8 +54,10 @@ pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
     }
     if is_dynamic && node.is_coordinator() {
         let claim = trino.catalog_claim.named(cluster.child_name("catalogs"), "spec.trino.catalogClaim", "1Gi")?;
+        // The claim is the serving coordinator's alone.
+        let volume = if cluster.is_canary { scratch_volume("catalogs") } else { claim_volume("catalogs", &claim.name) };
         // The property that moves this folder has itself moved between releases.
-        node.process.mount(claim_volume("catalogs", &claim.name), &format!("{CONFIG_DIR}/catalog"));
+        node.process.mount(volume, &format!("{CONFIG_DIR}/catalog"));
         node.process.claim = Some(claim);
         node.before_start(include_str!("spec-catalogs.sh"));
     }

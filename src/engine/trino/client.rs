@@ -9,7 +9,7 @@ use url::Url;
 
 use super::{secret::Signing, units};
 use crate::engine::{
-    Doubt, Load,
+    EngineError, Load,
     http::{Client, fetch, json, send, text},
     parse_release,
 };
@@ -89,7 +89,7 @@ impl<'a> Session<'a> {
         url: &'a Url,
         login: &'a Login,
         environment: Option<&str>,
-    ) -> Result<Self, Doubt> {
+    ) -> Result<Self, EngineError> {
         let greeted = Instant::now();
         let info: Info = fetch(url, http.request(Method::GET, url, "v1/info").header(CONNECTION, "close")).await?;
         let problem = match environment {
@@ -103,11 +103,11 @@ impl<'a> Session<'a> {
             _ if info.starting => "is still starting; try again later".into(),
             _ => return Ok(Self { http, url, login, info, greeted }),
         };
-        Err(Doubt(format!("{url} {problem}")))
+        Err(EngineError(format!("{url} {problem}")))
     }
 
     /// Greets the address again, on another connection, and tells whether the same process can have answered.
-    pub async fn is_unchanged(&self) -> Result<bool, Doubt> {
+    pub async fn is_unchanged(&self) -> Result<bool, EngineError> {
         let again = Self::greet(self.http, self.url, self.login, Some(&self.info.environment)).await?;
         let (first, second) = (&self.info, &again.info);
         let longest = SignedDuration::try_from(self.greeted.elapsed()).unwrap_or(SignedDuration::MAX);
@@ -117,7 +117,7 @@ impl<'a> Session<'a> {
         Ok(has_aged_alike && (&first.coordinator_id, &first.node_id) == (&second.coordinator_id, &second.node_id))
     }
 
-    pub async fn load(&self) -> Result<Load, Doubt> {
+    pub async fn load(&self) -> Result<Load, EngineError> {
         const COUNTERS: [&str; 2] = [
             "trino_execution_name_QueryManager_SubmittedQueries",
             "trino_execution_name_QueryManager_CompletedQueries",
@@ -141,7 +141,7 @@ impl<'a> Session<'a> {
             [Some(submitted), Some(completed)] => {
                 Ok(Load { unfinished: submitted.saturating_sub(completed), submitted, has_broken_rules })
             }
-            _ => Err(Doubt(format!("{url} has no counts of queries among its metrics"))),
+            _ => Err(EngineError(format!("{url} has no counts of queries among its metrics"))),
         }
     }
 
@@ -167,15 +167,15 @@ impl<'a> Session<'a> {
                 StatusCode::FORBIDDEN => Ok(Answer::Hidden),
                 _ => match json::<Query>(self.url, response).await? {
                     Query { query_id, state } if query_id == query && !state.is_empty() => Ok(Answer::State(state)),
-                    _ => Err(Doubt(format!("{} answered about another query", self.url))),
+                    _ => Err(EngineError(format!("{} answered about another query", self.url))),
                 },
             }
         };
-        answer.await.unwrap_or_else(|doubt| Answer::Failed(doubt.0))
+        answer.await.unwrap_or_else(|error| Answer::Failed(error.0))
     }
 
     /// Closes the connection afterwards, so that a load balancer has to choose again.
-    pub async fn ask_again(&self, query: &str) -> Result<StatusCode, Doubt> {
+    pub async fn ask_again(&self, query: &str) -> Result<StatusCode, EngineError> {
         Ok(send(self.url, self.question(query).header(CONNECTION, "close")).await?.status())
     }
 
@@ -184,7 +184,7 @@ impl<'a> Session<'a> {
     }
 
     /// The queries that it shows to this login.
-    pub async fn list(&self) -> Result<Vec<Query>, Doubt> {
+    pub async fn list(&self) -> Result<Vec<Query>, EngineError> {
         fetch(self.url, self.get("v1/query")).await
     }
 }

@@ -3,7 +3,7 @@
 use super::{
     Node, PORT, authentication,
     container::{DATA_DIR, SHARED_SECRET_VARIABLE},
-    mistakes, tls, units,
+    tls, units, validation,
 };
 use crate::{
     api::{Cluster, Duration, Invalid, Pool, RetryPolicy, Role},
@@ -39,9 +39,8 @@ pub(super) fn generate(node: &mut Node, heap: u64) {
     file.set(HEADROOM, megabytes(heap * HEADROOM_PERCENT / 100));
     file.set(PER_NODE, megabytes(heap / 2));
     file.set("retry-policy", format!("{:?}", cluster.spec.retry.policy).to_uppercase());
-    match pool.role {
-        Role::Coordinator => coordinator(file, cluster),
-        _ => file.set(GRACE, shutdown_grace(cluster, pool)),
+    if pool.role == Role::Coordinator {
+        coordinator(file, cluster);
     }
     if let Some(worker_heap) = node.process.assumed_worker_heap {
         task_memory(file, heap, worker_heap);
@@ -58,13 +57,15 @@ pub(super) fn generate(node: &mut Node, heap: u64) {
 pub(super) fn finish(node: &mut Node, heap: u64) -> Result<(), Invalid> {
     let (pool, mut file) = (node.pool, std::mem::take(&mut node.config));
     for (key, (value, map)) in &pool.properties {
-        mistakes::check_property(&file.set_users(map, key, value)?, key, value, pool.role, node.release)?;
+        validation::check_property(&file.set_users(map, key, value)?, key, value, pool.role, node.release)?;
     }
     if node.is_coordinator() {
         refuse_open_door(node, &file)?;
     } else {
+        // With a shorter one, a worker would leave while the coordinator still sends it tasks.
+        file.set(GRACE, shutdown_grace(node.cluster, pool));
         let mut given = pool.properties.iter();
-        given.try_for_each(|(key, (_, map))| mistakes::check_login_property(&format!("{map}.{key}"), key, &file))?;
+        given.try_for_each(|(key, (_, map))| validation::check_login_property(&format!("{map}.{key}"), key, &file))?;
     }
     // Trino would refuse to start.
     let size = |key: &str| {
@@ -100,7 +101,8 @@ fn refuse_open_door(node: &Node, file: &PropertiesFile) -> Result<(), Invalid> {
 }
 
 pub(super) fn coordinator_url(cluster: &Cluster) -> String {
-    format!("http://{}:{PORT}", cluster.host(&cluster.id.name))
+    let service = if cluster.is_canary { cluster.canary_name() } else { cluster.id.name.clone() };
+    format!("http://{}:{PORT}", cluster.host(&service))
 }
 
 /// A leaving worker waits this long before it looks for tasks, and again after the last one. The

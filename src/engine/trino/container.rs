@@ -41,7 +41,8 @@ pub(super) fn base(cluster: &Cluster, pool: &Pool, release: u32, image: String) 
     let mut process = Process { config_dir: CONFIG_DIR, container, grace_seconds: 30, ..Process::default() };
     process.mount(scratch_volume("data"), DATA_DIR);
     process.mount(scratch_volume("tmp"), "/tmp");
-    if pool.role == Role::Worker {
+    // A canary has no tasks to drain.
+    if pool.role == Role::Worker && !cluster.is_canary {
         let grace = shutdown_grace(cluster, pool).0.as_secs();
         process.set_variable(secret_variable("INTERNAL_TOKEN", &secret, Signing::of(release).token_key()));
         process.set_variable(variable("COORDINATOR_URL", coordinator_url(cluster)));

@@ -1,6 +1,6 @@
 //! exchange-manager.properties, and what each store needs in the pod.
 
-use super::{Node, container::PLUGIN_DIR, misplaced, mistakes::RESERVED};
+use super::{Node, container::PLUGIN_DIR, misplaced, validation::RESERVED};
 use crate::{
     api::*,
     engine::{

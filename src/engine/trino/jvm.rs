@@ -1,6 +1,6 @@
 //! jvm.config.
 
-use super::{Node, access_control, authentication, config, mistakes::RESERVED, recovery, tls, values};
+use super::{Node, access_control, authentication, config, recovery, tls, validation::RESERVED, values};
 use crate::{
     api::{Cluster, Invalid, Pool},
     engine::java::{Flags, MIB},

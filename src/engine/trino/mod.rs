@@ -11,7 +11,6 @@ mod extras;
 mod jvm;
 mod layout;
 mod misplaced;
-mod mistakes;
 mod recovery;
 mod results;
 mod rivals;
@@ -19,6 +18,7 @@ mod secret;
 mod segments;
 mod tls;
 mod units;
+mod validation;
 mod values;
 mod witness;
 mod writable;
@@ -29,14 +29,14 @@ use async_trait::async_trait;
 pub use client::Login;
 pub use jvm::FOLLOWED;
 pub(super) use layout::query_of;
-pub use mistakes::{check_property, why_needless};
 pub use rivals::Rivals;
 pub use segments::Segments;
 use url::Url;
+pub use validation::{check_property, why_needless};
 pub use witness::Coordinators;
 
 use super::{
-    Doubt, Driver, Encryption, Entrance, Load, Process, http, image_and_release,
+    Driver, Encryption, EngineError, Entrance, Load, Process, http, image_and_release,
     java::{self, PropertiesFile},
     pod::secret_variable,
 };
@@ -92,7 +92,7 @@ impl Driver for Trino {
         let process = container::base(cluster, pool, release, image);
         let mut node = Node { cluster, pool, release, process, config: PropertiesFile::default() };
         if node.is_coordinator() && cluster.spec.retry.policy == RetryPolicy::Task {
-            let workers = jvm::flags(cluster, &cluster.pools[1], release)?;
+            let workers = jvm::flags(cluster, cluster.default_workers(), release)?;
             node.process.assumed_worker_heap = cluster.assumed_worker_heap.or(Some(workers.heap));
         }
         node.add_file("jvm.config", flags.all.join("\n") + "\n");
@@ -156,6 +156,10 @@ impl Driver for Trino {
         secret.filter(|_| trino.tls.secret.is_some()).map(super::MetricsLogin::Password)
     }
 
+    fn has_canary(&self, _: Role) -> bool {
+        true
+    }
+
     fn why_failed(&self, log: &str) -> Option<String> {
         java::last_error(log)
     }
@@ -172,7 +176,13 @@ impl Driver for Trino {
         matches!(store, Store::S3(_) | Store::Gcs(_) | Store::Azure(_)).then(|| results::folder(cluster))
     }
 
-    async fn load(&self, http: &http::Client, url: &Url, login: String, environment: &str) -> Result<Load, Doubt> {
+    async fn load(
+        &self,
+        http: &http::Client,
+        url: &Url,
+        login: String,
+        environment: &str,
+    ) -> Result<Load, EngineError> {
         client::Session::greet(http, url, &Login::SharedSecret(login), Some(environment)).await?.load().await
     }
 }

@@ -1,6 +1,6 @@
 //! The spooling protocol, by which clients fetch results from the store.
 
-use super::{Node, misplaced, mistakes::RESERVED, secret::RESULTS_KEY};
+use super::{Node, misplaced, secret::RESULTS_KEY, validation::RESERVED};
 use crate::{
     api::{Azure, Cluster, Endpoint, Invalid, S3, Scalar, Store},
     engine::{java::PropertiesFile, pod::internal_secret},
@@ -26,7 +26,9 @@ pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
                 file.set(key.trim_start_matches("exchange."), value);
             }
             // This is SSE-C, which new buckets on Amazon block, and whose keys may not travel in the clear.
-            let takes_keys = |url: &Endpoint| url.starts_with("https:") && !url.contains(".amazonaws.com");
+            let takes_keys = |url: &Endpoint| {
+                url.starts_with("https:") && ![".amazonaws.com", ".api.aws"].iter().any(|own| url.contains(own))
+            };
             let has_own = file.get("s3.sse.type").is_some_and(|kind| !kind.eq_ignore_ascii_case("NONE"));
             file.set("fs.segment.encryption", s3.endpoint.as_ref().is_some_and(takes_keys) && !has_own);
             &Store::S3(S3 { additional_buckets: Vec::new(), ..s3.clone() })

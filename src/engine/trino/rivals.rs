@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, civil::DateTime};
 
 use super::layout::{coordinator_of, created};
-use crate::engine::{Doubt, Sighting};
+use crate::engine::{EngineError, ListedQuery};
 
 /// Three times the five minutes after which Trino fails a query whose client has gone.
 const LONGEST_WATCH: SignedDuration = SignedDuration::from_mins(15);
@@ -25,16 +25,18 @@ impl Rivals {
     /// `strangers` are the queries of other processes, and `uptime` is that of our own. Gives one item for each.
     pub(super) fn reasons_to_keep(
         &self,
-        strangers: &[&Sighting],
+        strangers: &[&ListedQuery],
         uptime: SignedDuration,
-    ) -> Result<Vec<Option<String>>, Doubt> {
+    ) -> Result<Vec<Option<String>>, EngineError> {
         let is_vouched_for = |id: &str| self.former.iter().any(|former| former == id);
         let remedy = |id: &str| format!("pass --former-coordinator {id} if you know that that process is gone");
         let mut lives = BTreeMap::<_, (DateTime, DateTime)>::new();
-        for Sighting { query, last_write } in strangers.iter().filter(|it| !is_vouched_for(coordinator_of(&it.query))) {
+        for ListedQuery { query, last_write } in
+            strangers.iter().filter(|it| !is_vouched_for(coordinator_of(&it.query)))
+        {
             let id = coordinator_of(query);
             if *last_write < uptime {
-                return Err(Doubt(format!(
+                return Err(EngineError(format!(
                     "another coordinator has written here since this one started (query {query}); give each cluster a \
                      spool of its own, or {}",
                     remedy(id)
@@ -46,7 +48,7 @@ impl Rivals {
             }
         }
         let watch = self.min_age.saturating_mul(3).min(LONGEST_WATCH);
-        let reason = |stranger: &&Sighting| {
+        let reason = |stranger: &&ListedQuery| {
             let id = Some(coordinator_of(&stranger.query)).filter(|id| !is_vouched_for(id))?;
             let overlaps = |(other, life): &(&&str, &(DateTime, DateTime))| {
                 let outlasts = |a: &(DateTime, DateTime), b: &(DateTime, DateTime)| a.1.duration_since(b.0) > HANDOVER;

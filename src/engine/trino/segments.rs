@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::{
     api::pattern,
-    engine::{Doubt, Sighting, Verdict, Witness},
+    engine::{EngineError, ListedQuery, Verdict, Witness},
 };
 
 const DIGITS: &str = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
@@ -27,13 +27,13 @@ impl Witness for Segments {
         name.get(1)?.as_str().get(..GROUPED_BY)
     }
 
-    async fn judge(&self, _: Option<&str>, sightings: &[Sighting]) -> Result<Vec<Verdict>, Doubt> {
-        let verdict = |group: &Sighting| match expiry(&group.query) {
+    async fn judge(&self, _: Option<&str>, listed: &[ListedQuery]) -> Result<Vec<Verdict>, EngineError> {
+        let verdict = |group: &ListedQuery| match expiry(&group.query) {
             _ if self.is_cluster_gone => Verdict::Dead("results of a cluster that is being deleted".into()),
             time if time <= Timestamp::now() => Verdict::Dead(format!("results that expired by {time:.0}")),
             time => Verdict::Live(format!("results that stay until {time:.0}")),
         };
-        Ok(sightings.iter().map(verdict).collect())
+        Ok(listed.iter().map(verdict).collect())
     }
 }
 

@@ -19,7 +19,7 @@ use super::{
     layout::{coordinator_of, query_of},
     rivals::Rivals,
 };
-use crate::engine::{Doubt, Sighting, Verdict, Witness, http::Client, witness::addresses};
+use crate::engine::{EngineError, ListedQuery, Verdict, Witness, http::Client, witness::addresses};
 
 const QUESTIONS_AT_ONCE: usize = 8;
 /// How often a control question is put in a row. The first ones use up the connections that the real questions left
@@ -35,7 +35,7 @@ pub struct Coordinators {
     pub lookup: Option<String>,
     /// `None` where a UID keeps other clusters out of the root.
     pub rivals: Option<Rivals>,
-    /// No later than the moment that sightings count back from.
+    /// No later than the moment that listed count back from.
     pub sweep_started: Instant,
 }
 
@@ -45,19 +45,19 @@ impl Witness for Coordinators {
         query_of(key)
     }
 
-    async fn judge(&self, environment: Option<&str>, sightings: &[Sighting]) -> Result<Vec<Verdict>, Doubt> {
+    async fn judge(&self, environment: Option<&str>, listed: &[ListedQuery]) -> Result<Vec<Verdict>, EngineError> {
         let urls = addresses(&self.urls, self.lookup.as_deref()).await?;
         let mut sessions = Vec::new();
         for url in &urls {
             sessions.push(Session::greet(&self.client, url, &self.login, environment).await?);
         }
         let uptime = self.uptime(&sessions);
-        let mut verdicts: Vec<Option<Verdict>> = vec![None; sightings.len()];
-        let (mut own_ids, mut all_gone) = (BTreeSet::new(), vec![true; sightings.len()]);
+        let mut verdicts: Vec<Option<Verdict>> = vec![None; listed.len()];
+        let (mut own_ids, mut all_gone) = (BTreeSet::new(), vec![true; listed.len()]);
         for session in &sessions {
-            let questions = stream::iter(0..sightings.len()).map(|index| session.ask(&sightings[index].query));
+            let questions = stream::iter(0..listed.len()).map(|index| session.ask(&listed[index].query));
             let answers: Vec<_> = questions.buffered(QUESTIONS_AT_ONCE).collect().await;
-            own_ids.extend(cross_examine(session, sightings, &answers).await?);
+            own_ids.extend(cross_examine(session, listed, &answers).await?);
             for (index, answer) in answers.into_iter().enumerate() {
                 all_gone[index] &= answer == Answer::Gone;
                 verdicts[index] = Some(combine(verdicts[index].take(), verdict(session.url, answer)));
@@ -66,9 +66,9 @@ impl Witness for Coordinators {
         let mut verdicts: Vec<_> = verdicts.into_iter().flatten().collect();
         if let Some(rivals) = &self.rivals {
             let is_stranger =
-                |index: &usize| all_gone[*index] && !own_ids.contains(coordinator_of(&sightings[*index].query));
+                |index: &usize| all_gone[*index] && !own_ids.contains(coordinator_of(&listed[*index].query));
             let (indexes, strangers): (Vec<_>, Vec<_>) =
-                (0..sightings.len()).filter(is_stranger).map(|index| (index, &sightings[index])).unzip();
+                (0..listed.len()).filter(is_stranger).map(|index| (index, &listed[index])).unzip();
             for (index, reason) in indexes.into_iter().zip(rivals.reasons_to_keep(&strangers, uptime)?) {
                 reason.into_iter().for_each(|reason| verdicts[index] = Verdict::Unknown(reason));
             }
@@ -91,17 +91,17 @@ impl Coordinators {
 /// Checks that every answer came from one process, and returns its id if that shows.
 async fn cross_examine(
     session: &Session<'_>,
-    sightings: &[Sighting],
+    listed: &[ListedQuery],
     answers: &[Answer],
-) -> Result<Option<String>, Doubt> {
+) -> Result<Option<String>, EngineError> {
     let several = || {
-        Doubt(format!(
+        EngineError(format!(
             "{} restarted, or is a proxy or a load balancer whose answers disagree; try again, with each coordinator's own address",
             session.url
         ))
     };
     let with = |wanted: fn(&Answer) -> bool| {
-        sightings.iter().zip(answers).filter(move |(_, answer)| wanted(answer)).map(|(sighting, _)| sighting)
+        listed.iter().zip(answers).filter(move |(_, answer)| wanted(answer)).map(|(listed_query, _)| listed_query)
     };
     let gone: Vec<_> = with(|answer| *answer == Answer::Gone).collect();
     // Only its own coordinator knows a query, so any other answer speaks for itself.
@@ -114,24 +114,25 @@ async fn cross_examine(
 
     // A process shows only queries with its own id, and none that it has called unknown.
     let listed = session.list().await?;
-    let known = with(|answer| matches!(answer, Answer::State(_) | Answer::Hidden)).map(|sighting| &*sighting.query);
+    let known =
+        with(|answer| matches!(answer, Answer::State(_) | Answer::Hidden)).map(|listed_query| &*listed_query.query);
     let shown: BTreeSet<_> = listed.iter().map(|query| &*query.query_id).chain(known).collect();
     let ids = shown.iter().map(|query| coordinator_of(query)).chain(session.info.coordinator_id.as_deref());
     let ids: BTreeSet<_> = ids.collect();
-    if ids.len() > 1 || gone.iter().any(|sighting| shown.contains(&*sighting.query)) {
+    if ids.len() > 1 || gone.iter().any(|listed_query| shown.contains(&*listed_query.query)) {
         return Err(several());
     }
 
     // The newest query that it lists is the last to leave its history, and must never get a 410. Of each process's
     // queries that got one, the last to write is the likeliest to be known elsewhere, and must always get it.
     let control = listed.iter().map(|query| &*query.query_id).max().map(|query| (query, false));
-    let mut latest = BTreeMap::<_, &Sighting>::new();
-    for sighting in gone {
-        let kept = latest.entry(coordinator_of(&sighting.query)).or_insert(sighting);
-        *kept = std::cmp::min_by_key(*kept, sighting, |sighting| sighting.last_write);
+    let mut latest = BTreeMap::<_, &ListedQuery>::new();
+    for listed_query in gone {
+        let kept = latest.entry(coordinator_of(&listed_query.query)).or_insert(listed_query);
+        *kept = std::cmp::min_by_key(*kept, listed_query, |listed_query| listed_query.last_write);
     }
     let controls: Vec<_> =
-        control.into_iter().chain(latest.values().map(|sighting| (&*sighting.query, true))).collect();
+        control.into_iter().chain(latest.values().map(|listed_query| (&*listed_query.query, true))).collect();
     for (query, is_gone) in controls {
         for _ in 0..REPEATS {
             if (session.ask_again(query).await? == StatusCode::GONE) != is_gone {

@@ -19,8 +19,8 @@ const FOLDERS: [&str; 7] = [
     "java.io.tmpdir",
 ];
 /// A volume at or above one of these would hide what the image has there.
-const OF_THE_IMAGE: [&str; 9] =
-    ["/bin", "/dev", "/etc/ssl", "/lib", "/lib64", "/proc", "/sys", "/usr/bin", "/usr/lib/trino/lib"];
+const OF_THE_IMAGE: [&str; 10] =
+    ["/bin", "/dev", "/etc/ssl", "/lib", "/lib64", "/proc", "/sys", "/usr/bin", "/usr/lib/jvm", "/usr/lib/trino"];
 
 pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
     let (cluster, pool) = (node.cluster, node.pool);
@@ -55,15 +55,15 @@ pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
             .iter()
             .flat_map(|spec| &spec.containers)
             .filter(|it| it.name == node.process.container.name);
-        let is_mounted = engine
-            .chain([&node.process.container])
-            .flat_map(|it| it.volume_mounts.iter().flatten())
-            .any(|mount| folder.starts_with(&mount.mount_path));
-        let is_plain = folder.components().all(|part| part != Component::ParentDir) && !folder.starts_with(CONFIG_DIR);
-        if folder.to_string_lossy().contains("${") || is_plain && is_mounted {
+        let mounts = engine.chain([&node.process.container]).flat_map(|it| it.volume_mounts.iter().flatten());
+        let innermost = mounts.filter(|it| folder.starts_with(&it.mount_path)).max_by_key(|it| it.mount_path.len());
+        let is_plain = folder.components().all(|part| part != Component::ParentDir);
+        if folder.to_string_lossy().contains("${") || is_plain && innermost.is_some_and(|it| it.read_only != Some(true))
+        {
             continue;
         }
-        if !is_plain || OF_THE_IMAGE.iter().any(|own| Path::new(own).starts_with(folder) || folder.starts_with(own)) {
+        let hides = |own: &&str| Path::new(own).starts_with(folder) || folder.starts_with(own);
+        if !is_plain || innermost.is_some() || OF_THE_IMAGE.iter().chain([&CONFIG_DIR]).any(hides) {
             return Err(Invalid::new(
                 field,
                 format!("Trino cannot write in {}; use a folder under /data/trino", folder.display()),

@@ -10,7 +10,7 @@ use aws_sdk_s3::{Client, error::ProvideErrorMetadata};
 use futures::stream::BoxStream;
 use jiff::Timestamp;
 
-use super::{Creation, Entry, Error, Place, Refusal, Result, Store, variable};
+use super::{Backend, Creation, Entry, Error, Place, Refusal, Result, variable};
 
 pub struct S3 {
     client: Client,
@@ -41,7 +41,7 @@ impl S3 {
 }
 
 #[async_trait]
-impl Store for S3 {
+impl Backend for S3 {
     async fn prepare(&self, creation: &Creation) -> Result<()> {
         self.ensure_bucket(creation).await
     }

@@ -87,6 +87,36 @@ async fn drift_is_repaired_and_the_unwanted_is_pruned() -> Result<()> {
 }
 
 #[tokio::test]
+async fn what_a_person_adds_is_undone_and_what_a_webhook_adds_is_kept() -> Result<()> {
+    let namespace = &Namespace::new("webhook").await?;
+    let patch = r#"[JSONPatch{op: "add", path: "/spec/template/spec/priorityClassName", value: "system-cluster-critical"},
+        JSONPatch{op: "replace", path: "/spec/template/spec/containers/0/image", value: "mirror.test/trino:1"}]"#;
+    namespace.mutate("deployments", patch).await?;
+    let cluster = Cluster::apply(namespace, &without_engine(namespace, json!({}))?).await?;
+    cluster.condition(60, "StorageReady", "Provisioned").await?;
+    let (workers, container) = ("deployments/analytics-worker", "/spec/template/spec/containers/0");
+
+    namespace.kubectl("set resources deployment/analytics-worker --limits cpu=3").await?;
+    expect(namespace, workers, &format!("{container}/resources/limits/cpu"), Value::Null).await?;
+    cluster.edit(json!({"properties": {"query.max-history": 7}})).await?;
+    let pruned = async || {
+        let maps = namespace.list("configmaps?labelSelector=app.kubernetes.io/instance").await?;
+        e2e::holds(maps.iter().all(|map| map["data"].to_string().contains("max-history=7")), maps.len())
+    };
+    eventually(60, "old config to go", pruned).await?;
+    expect(namespace, workers, &format!("{container}/image"), json!("mirror.test/trino:1")).await?;
+    expect(namespace, workers, "/spec/template/spec/priorityClassName", json!("system-cluster-critical")).await?;
+
+    namespace.wait_until_gone(30, "jobs").await?;
+    pause(3.0).await;
+    let before = writes(namespace).await?;
+    namespace.kubectl("annotate service/analytics poke=1").await?;
+    pause(2.0).await;
+    assert_eq!(writes(namespace).await?, before);
+    Ok(())
+}
+
+#[tokio::test]
 async fn an_object_of_someone_else_is_reported_and_left_alone() -> Result<()> {
     let namespace = Namespace::new("taken").await?;
     namespace.kubectl("create service clusterip analytics --tcp 80").await?;

@@ -90,7 +90,7 @@ async fn a_neighbour_is_left_alone_and_a_vanished_one_goes_only_when_named() -> 
     let plugin =
         async |arguments: &str| e2e::shell::run(&format!("querycluster {arguments} ours -n {}", namespace.name)).await;
     let removal = format!("clean --abandoned {}", theirs.uid);
-    assert!(plugin("status").await?.contains(&removal));
+    assert!(plugin("status").await.unwrap_or_else(|unhealthy| unhealthy.to_string()).contains(&removal));
     plugin(&removal).await?;
     their_spool.wait_for_keys(0, &[]).await
 }

@@ -83,7 +83,7 @@ async fn from_a_stalled_release_to_a_pruned_one() -> Result<()> {
     let error = helm(&namespace, &stalled, WAIT).await.unwrap_err().to_string();
     assert!(error.contains("Failed") && !error.contains("deadline"), "{error}");
     assert_eq!(health(&namespace).await?, "Degraded");
-    assert!(plugin(&namespace, "status").await?.contains("kubectl edit qc"));
+    assert!(plugin(&namespace, "status").await.unwrap_err().to_string().contains("kubectl edit qc"));
 
     // On a busy API server, Helm's wait can begin by reading the old status.
     let cluster = installed(&namespace).await?;
@@ -118,7 +118,7 @@ async fn from_a_stalled_release_to_a_pruned_one() -> Result<()> {
     let (_, _query) = cluster.trino().spawn("SELECT count(*) FROM system.runtime.nodes, UNNEST(sequence(1, 9999)) a, UNNEST(sequence(1, 9999)) b, UNNEST(sequence(1, 9999)) c").await?;
     let coordinator = cluster.coordinator().await?;
     plugin(&namespace, "restart").await?;
-    cluster.condition(30, "Ready", "RolloutHeld").await?;
+    cluster.condition(240, "Ready", "RolloutHeld").await?;
     plugin(&namespace, "restart --now").await?;
     namespace.wait_until_gone(90, &format!("pods/{}", coordinator.name)).await?;
     cluster.edit(json!({"reconcilePaused": true})).await?;

@@ -19,7 +19,7 @@ async fn is_told_to_leave(pod: &Pod) -> Result<()> {
 async fn drains(cluster: &Cluster, cause: impl AsyncFnOnce(&[Pod]) -> Result<()>) -> Result<()> {
     cluster.ready().await?;
     let mut workers = cluster.pods("worker").await?;
-    workers.retain(|pod| !pod.going);
+    workers.retain(|pod| !pod.terminating);
     let query = cluster
         .trino()
         .half_read("SELECT orderkey, max(orderpriority) FROM hive.lab.orders WHERE orderkey <= 2400000 GROUP BY 1")
@@ -27,7 +27,7 @@ async fn drains(cluster: &Cluster, cause: impl AsyncFnOnce(&[Pod]) -> Result<()>
     cause(&workers).await?;
     let leaving = async || {
         let pods = cluster.pods("worker").await?;
-        let pod = pods.into_iter().find(|pod| pod.going && workers.iter().any(|old| old.name == pod.name));
+        let pod = pods.into_iter().find(|pod| pod.terminating && workers.iter().any(|old| old.name == pod.name));
         let pod = e2e::Context::context(pod, "none is leaving")?;
         is_told_to_leave(&pod).await.map(|()| pod)
     };

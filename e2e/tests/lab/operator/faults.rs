@@ -24,10 +24,13 @@ async fn grow(life: &Life) -> Result<()> {
     merge(&mut spec, &json!({"workers": {"replicas": 3, "properties": {"a": "b"}}, "networkPolicy": {}}));
     life.apply(&spec).await?;
     life.until("Running").await?;
-    merge(&mut spec, &json!({"version": "485", "networkPolicy": null, "ingress": {"host": "example.com"}}));
+    merge(
+        &mut spec,
+        &json!({"version": "485", "networkPolicy": null, "allowAnonymous": true, "ingress": {"host": "example.com"}}),
+    );
     life.apply(&spec).await?;
     life.until("RolloutHeld").await?;
-    life.admin.patch(&life.path(), json!({"metadata": {"annotations": {"querycluster.dev/roll-now": "go"}}})).await
+    life.annotate("roll-now", "go").await
 }
 
 async fn undisturbed(bare: &Bare) -> Result<String> {

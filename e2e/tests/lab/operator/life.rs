@@ -3,6 +3,7 @@
 use e2e::{
     Context, Result,
     bare::{Admin, clusters, manifest, node::CHILDREN, path},
+    cluster::has_reason,
     ensure, eventually, holds,
     kubernetes::{merge, text},
 };
@@ -21,6 +22,7 @@ pub fn elaborate() -> Value {
         "serviceAccount": {"annotations": {"role": "a"}},
         "service": {"annotations": {"a": "b"}},
         "ingress": {"host": "trino.example.com"},
+        "allowAnonymous": true,
         "networkPolicy": {},
         "monitoring": {},
         "workerGroups": [{"name": "spot", "replicas": 1}],
@@ -45,18 +47,53 @@ impl Life {
         self.admin.apply(&clusters(&self.namespace), &manifest(&self.name, spec)?).await.map(drop)
     }
 
+    /// A cluster that is running, in a namespace of its own.
+    pub async fn running(admin: &Admin, namespace: &str, spec: &Value) -> Result<Self> {
+        let life = Self::new(admin, namespace).await?;
+        life.apply(spec).await?;
+        life.until("Running").await.map(|_| life)
+    }
+
+    pub async fn annotate(&self, name: &str, value: &str) -> Result<()> {
+        let annotations = json!({format!("querycluster.dev/{name}"): value});
+        self.admin.patch(&self.path(), json!({"metadata": {"annotations": annotations}})).await
+    }
+
+    /// The path of the child whose name has this after the cluster's.
+    pub fn child(&self, kind: Kind, suffix: &str) -> String {
+        format!("{}/{}{suffix}", path(kind, &self.namespace), self.name)
+    }
+
+    pub async fn all(&self, kind: Kind) -> Result<Vec<Value>> {
+        self.admin.list(&path(kind, &self.namespace)).await
+    }
+
+    pub async fn pod(&self, pool: &str) -> Result<Value> {
+        let mut pods = self.all(Kind::Pod).await?.into_iter();
+        pods.find(|pod| pod["metadata"]["labels"]["querycluster.dev/pool"] == pool).context("there is no such pod")
+    }
+
+    /// Waits for a child to have this at a JSON pointer. No pod moves meanwhile.
+    pub async fn shows(&self, path: &str, pointer: &str, expected: Value) -> Result<()> {
+        let reached = async || {
+            let found = self.admin.get(path).await?.pointer(pointer).cloned().unwrap_or_default();
+            holds(found == expected, found)
+        };
+        eventually(120, &format!("{path}{pointer} to be {expected}"), reached).await
+    }
+
+    /// Waits for a condition about the current spec to have this reason. No pod moves meanwhile.
+    pub async fn condition(&self, seconds: u64, kind: &str, reason: &str) -> Result<Value> {
+        let reached = async || has_reason(&self.admin.get(&self.path()).await?, kind, reason);
+        eventually(seconds, &format!("{kind} of {} to be {reason}", self.namespace), reached).await
+    }
+
     /// Runs pods until Ready has this reason.
     pub async fn until(&self, reason: &str) -> Result<Value> {
         let reached = async || {
             self.admin.run_pods(&self.namespace).await?;
-            let cluster = self.admin.get(&self.path()).await?;
-            let mut conditions = cluster["status"]["conditions"].as_array().context("it has no status")?.iter();
-            let ready = conditions.find(|condition| condition["type"] == "Ready").context("it has no Ready")?;
-            holds(
-                ready["reason"] == reason && ready["observedGeneration"] == cluster["metadata"]["generation"],
-                ready,
-            )?;
-            Ok(cluster)
+            self.condition(0, "Ready", reason).await?;
+            self.admin.get(&self.path()).await
         };
         eventually(180, &format!("{} to be {reason}", self.namespace), reached).await
     }
@@ -79,6 +116,8 @@ impl Life {
             for kind in CHILDREN.into_iter().chain([Kind::Job]) {
                 let ours = format!("{}?labelSelector=querycluster.dev/uid", path(kind, &self.namespace));
                 let mut children = self.admin.list(&ours).await?;
+                // Like every Secret, it stays until the cluster goes.
+                children.retain(|child| kind != Kind::Secret || child["metadata"]["name"] != "analytics-metrics");
                 let volatile = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"];
                 let metadata: Value = volatile.into_iter().map(|field| (field, Value::Null)).collect();
                 let mut strip =

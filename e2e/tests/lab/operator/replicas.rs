@@ -34,7 +34,7 @@ async fn one_writes_at_a_time_and_a_new_one_changes_nothing() -> Result<()> {
         |replica, image| bare.operator(replica, &format!("--lease {OPERATOR} --image {image} --log-format json"));
     let writes = || Result::<Vec<_>>::Ok(bare.requests()?.into_iter().filter(|request| request.is_write()).collect());
     let mut killed = start(first, "old")?;
-    leads(&bare, 30, first).await?;
+    leads(&bare, 45, first).await?;
     let mut frozen = start(second, "upgraded")?;
     let life = Life::new(&bare.admin, "tenant").await?;
     life.apply(&json!({})).await?;
@@ -64,5 +64,24 @@ async fn one_writes_at_a_time_and_a_new_one_changes_nothing() -> Result<()> {
     leads(&bare, 8, second).await?;
     let entries: Vec<Value> = bare.log_of(first)?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
     assert!(entries.iter().any(|entry| entry["message"] == "leading" && entry["level"] == "INFO"));
+    Ok(())
+}
+
+#[tokio::test]
+async fn a_lease_that_is_deleted_as_a_replica_starts_gives_one_writer() -> Result<()> {
+    let (bare, [first, second]) = (Bare::start("").await?, REPLICAS);
+    let flags = format!("--lease {OPERATOR} --image operator");
+    let leader = bare.operator(first, &flags)?;
+    leads(&bare, 45, first).await?;
+    // Frozen, it cannot put the Lease back before the other looks. It believes that it leads for seconds yet.
+    signal(&leader, "STOP").await?;
+    bare.admin.delete(&format!("/apis/coordination.k8s.io/v1/namespaces/{OPERATOR}/leases/{OPERATOR}")).await?;
+    let _starting = bare.operator(second, &flags)?;
+    let has_looked = async || holds(bare.requests()?.iter().any(|it| it.replica == second), "no request");
+    eventually(30, "the other to look", has_looked).await?;
+    pause(1.0).await;
+    signal(&leader, "CONT").await?;
+    Life::running(&bare.admin, "tenant", &json!({})).await?;
+    assert!(bare.requests()?.iter().all(|request| !request.is_write() || request.replica == first));
     Ok(())
 }

@@ -60,7 +60,7 @@ fn sweeps_min_age_after_a_restart_and_again_for_young_files() {
 fn asks_every_coordinator_and_waits_for_one_that_is_starting() {
     let mut world = World::running(json!({}));
     let leaving =
-        Pod { going: true, address: Some([10, 0, 0, 2].into()), process: None, ..world.coordinator().clone() };
+        Pod { terminating: true, address: Some([10, 0, 0, 2].into()), process: None, ..world.coordinator().clone() };
     world.pods.push(leaving);
     assert_eq!(world.annotate(request::SWEEP, "1"), NOTHING);
     assert_eq!(world.reason(ConditionType::SpoolClean), "WaitingForCoordinator");
@@ -99,6 +99,7 @@ fn moved(s3: Value) -> World {
     world.edit(json!({"exchange": {"s3": s3}}));
     world.finish_job(Summary::default());
     assert_eq!(world.job(), "", "old pods still use the old root");
+    world.prove();
     // The second time is for the workers' strategy, which goes back to gradual.
     world.roll_out();
     world.roll_out();

@@ -15,11 +15,15 @@ fn steps(world: &mut World, version: &str) -> Vec<String> {
     let (mut steps, mut done) = (Vec::new(), std::collections::BTreeSet::new());
     world.edit(json!({"version": version}));
     while world.reason(ConditionType::Ready) != "Running" {
-        let new = world.objects.iter().filter(|live| live.annotation(labels::VERSION) == version);
+        let new = world.objects.iter().filter(|live| live.annotation(labels::VERSION) == version && !live.is_canary());
         let mut roles: Vec<_> =
             new.map(|live| live.label(labels::COMPONENT).to_owned()).filter(|role| done.insert(role.clone())).collect();
         roles.sort();
         steps.push(roles.join(" "));
+        // The order must hold while the coordinator restarts.
+        world.coordinator().process = None;
+        let early = world.settle();
+        assert!(!early.iter().any(|action| action.starts_with("apply Deployment")), "{early:?}");
         world.roll_out();
     }
     steps.retain(|step| !step.is_empty());
@@ -49,4 +53,22 @@ fn workers_that_the_brokers_count_on_stay_through_a_hold() {
     world.load = Some(Load { unfinished: 1, submitted: 0, has_broken_rules: false });
     assert_eq!(world.edit(json!({"version": "37.0.0", "workers": {"replicas": 1}})), NOTHING);
     assert_eq!(world.edit(json!({"workers": {"replicas": 3}})), [r#"patch Deployment a-worker with {"replicas":3}"#]);
+}
+
+#[test]
+fn a_role_that_does_not_start_keeps_its_old_pods_and_stops_the_later_stages() {
+    let mut world = druid();
+    let done = [world.edit(json!({"properties": {"a": "b"}})), world.wait("2h")].concat();
+    let applied: Vec<_> = done.iter().filter(|action| action.starts_with("apply Deployment")).collect();
+    assert_eq!(applied, ["apply Deployment a-historical"]);
+    assert_eq!(
+        world.child(Kind::Deployment, "a-historical")["spec"]["strategy"]["rollingUpdate"]["maxUnavailable"],
+        "0%"
+    );
+}
+
+#[test]
+fn no_second_coordinator_starts_under_another_zookeeper() {
+    let done = druid().edit(json!({"druid": {"zookeeper": {"hosts": ["other:2181"]}}}));
+    assert!(done.contains(&"apply Deployment a-coordinator".into()) && !done.concat().contains("canary"));
 }

@@ -37,8 +37,20 @@ fn others(value: &Value) -> Vec<Value> {
         Value::Bool(flag) => vec![json!(!flag)],
         Value::Number(number) => vec![json!(number.as_i64().unwrap() + 1)],
         Value::String(text) => {
-            let choices =
-                ["7m", "3Gi", "Query", "Retain", "NodePort", "Static", "All", "ReadWriteMany", "UTC", "@daily", "0750"];
+            let choices = [
+                "7m",
+                "3Gi",
+                "Query",
+                "InPlace",
+                "Retain",
+                "NodePort",
+                "Static",
+                "All",
+                "ReadWriteMany",
+                "UTC",
+                "@daily",
+                "0750",
+            ];
             [format!("{text}1")].into_iter().chain(choices.map(String::from)).map(Value::from).collect()
         }
         Value::Array(items) => {
@@ -64,7 +76,7 @@ fn objects(spec: &Value) -> Option<String> {
         unattended: false,
     };
     let proof = job::Proof::Coordinators(Vec::new());
-    let sweep = jobs.sweep(&job::Sweep { order, store, urls: Vec::new(), proof, keep_root: false, neighbours: &[] });
+    let sweep = jobs.sweep(&job::SweepJob { order, store, urls: Vec::new(), proof, keep_root: false, neighbours: &[] });
     Some(format!("{:?}", (blueprint.children(), blueprint.warnings(), jobs.provision(""), sweep)))
 }
 

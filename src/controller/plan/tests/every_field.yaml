@@ -21,7 +21,7 @@
     - {name: spot, replicas: 1, drainTimeout: 2m, resources: {requests: {cpu: 3}, limits: {memory: 9Gi}}, properties: {e: f}, jvmOptions: [-Dc=d], podTemplate: {spec: {hostname: a}}}
   retry: {policy: Task, attempts: 3, initialDelay: 1s, maxDelay: 1h, delayFactor: 3, workerLostAfter: 5s}
   cleaner: {schedule: "0 11 * * *", timeZone: Europe/Paris, suspend: false, minAge: 1m, dryRun: false, resources: *resources}
-  rollout: {maxWait: 5m}
+  rollout: {maxWait: 5m, strategy: SideBySide}
   serviceAccount: {name: own}
   service: {type: LoadBalancer, annotations: {a: b}, loadBalancerSourceRanges: [10.0.0.0/8], nodePort: 30080}
   allowAnonymous: true

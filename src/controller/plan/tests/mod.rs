@@ -1,9 +1,11 @@
 //! The plan against a small model of Kubernetes, in which time and pods are ours to move.
 
+mod access;
 mod cleaner;
 mod deletion;
 mod druid;
 mod every_field;
+mod harsh;
 mod rollout;
 
 use std::{collections::BTreeMap, sync::Arc};
@@ -34,6 +36,8 @@ struct World {
     now: Timestamp,
     notices: Vec<Notice>,
     released: bool,
+    image: &'static str,
+    may_upgrade: bool,
 }
 
 impl World {
@@ -52,6 +56,8 @@ impl World {
             now: now.parse().unwrap(),
             notices: Vec::new(),
             released: false,
+            image: "operator",
+            may_upgrade: false,
         }
     }
 
@@ -74,12 +80,13 @@ impl World {
             load: self.load,
             may_provision: true,
             may_sweep: true,
+            may_upgrade: self.may_upgrade,
             ..Observed::default()
         };
         let stores = self.stored.status.roots.iter().map(|root| &root.store).chain(&cluster.store);
         for reference in stores
             .flat_map(|store| job::references(cluster, store))
-            .chain(blueprint.into_iter().flat_map(Blueprint::references))
+            .chain(blueprint.into_iter().flat_map(Blueprint::lookups))
         {
             if let Some(digest) = self.secrets.get(&reference.name) {
                 let object = Live {
@@ -102,9 +109,9 @@ impl World {
         observed
     }
 
-    fn pass(&mut self) -> Vec<String> {
-        let (stored, image, now) = (&self.stored, "operator", self.now);
-        let plan = if stored.metadata.deletion_timestamp.is_some() {
+    fn plan(&self) -> Plan {
+        let (stored, image, now) = (&self.stored, self.image, self.now);
+        if stored.metadata.deletion_timestamp.is_some() {
             let cluster = &Cluster::salvage(stored.identity(), &stored.spec);
             super::deletion(&Situation { stored, cluster, observed: &self.observe(cluster, None), image, now })
         } else if stored.spec["reconcilePaused"] == true {
@@ -115,21 +122,21 @@ impl World {
                     .unwrap();
             let observed = &self.observe(&blueprint.cluster, Some(&blueprint));
             plan(&Situation { stored, cluster: &blueprint.cluster, observed, image, now }, &blueprint)
-        };
+        }
+    }
+
+    fn pass(&mut self) -> Vec<String> {
+        let plan = self.plan();
         self.notices.extend(plan.notices());
-        (self.stored.status, self.released) = (plan.status, plan.release);
-        plan.cluster_actions
-            .iter()
-            .chain(&plan.cleaner_actions)
-            .inspect(|action| self.execute(action))
-            .map(ToString::to_string)
-            .collect()
+        (self.stored.status, self.released) = (plan.status.clone(), plan.release);
+        let actions = plan.chains().into_iter().flat_map(|(_, actions)| actions);
+        actions.inspect(|action| self.execute(action)).map(ToString::to_string).collect()
     }
 
     fn execute(&mut self, action: &Action) {
         let position = |kind, name: &str| self.objects.iter().position(|live| live.kind == kind && live.name() == name);
         match action {
-            Action::Require(_) => {}
+            Action::Require(_) | Action::DryRun(..) => {}
             Action::Create(manifest) if manifest.kind == Kind::Secret => {
                 drop(self.secrets.insert(manifest.name().into(), "1".into()))
             }
@@ -143,11 +150,21 @@ impl World {
                     &mut body,
                     &json!({"metadata": {"uid": manifest.name(), "creationTimestamp": self.now, "generation": generation}, "status": old["status"]}),
                 );
-                self.objects.push(Live { kind: manifest.kind, body });
+                let is_job = manifest.kind == Kind::Job;
+                self.objects.push(if is_job {
+                    Live { kind: Kind::Job, body }
+                } else {
+                    Live::distil(manifest.kind, body)
+                });
             }
             Action::Patch(target, patch) => {
                 let index = position(target.kind, &target.name).unwrap();
-                merge(&mut self.objects[index].body["spec"], patch);
+                let body = &mut self.objects[index].body;
+                let generation = body["metadata"]["generation"].as_i64().map(|generation| generation + 1);
+                merge(
+                    body,
+                    &json!({"spec": patch, "metadata": {"generation": generation, "annotations": {labels::APPLIED: null}}}),
+                );
             }
             Action::Delete(target) => {
                 self.objects.retain(|live| live.kind != target.kind || live.name() != target.name);
@@ -188,16 +205,30 @@ impl World {
 
     /// Gives every Deployment the pods that it asks for.
     fn roll_out(&mut self) -> Vec<String> {
-        self.pods.retain(|pod| pod.role.is_none());
-        for live in self.objects.iter_mut().filter(|live| live.kind == Kind::Deployment) {
+        self.start_pods(false);
+        self.settle()
+    }
+
+    /// Starts the canaries, and takes them away once they are no longer wanted.
+    fn prove(&mut self) -> Vec<String> {
+        self.start_pods(true);
+        let actions = self.settle();
+        self.start_pods(true);
+        self.settle();
+        actions
+    }
+
+    fn start_pods(&mut self, only_canaries: bool) {
+        self.pods.retain(|pod| pod.is_of_job() || only_canaries && pod.role.is_some());
+        let is_started = |live: &&mut Live| live.kind == Kind::Deployment && (live.is_canary() || !only_canaries);
+        for live in self.objects.iter_mut().filter(is_started) {
             let (count, generation) = (live.replicas(), live.body["metadata"]["generation"].clone());
             live.body["status"] = json!({"observedGeneration": generation, "replicas": count, "updatedReplicas": count, "readyReplicas": count, "availableReplicas": count});
-            let mut pod = Pod::of(&Live { kind: Kind::Pod, body: live.body["spec"]["template"].clone() }, "trino");
+            let mut pod = live.template();
             (pod.address, pod.process, pod.unready_since) =
                 (Some([10, 0, 0, 1].into()), Some(live.annotation(labels::REVISION).into()), None);
             self.pods.extend(vec![pod; count as usize]);
         }
-        self.settle()
     }
 
     fn unfinished_job(&self) -> Option<&Live> {

@@ -30,7 +30,7 @@ const COPIED: &[(&str, syntax::Check)] = &[
 ];
 
 impl Spec {
-    pub(super) fn check_surroundings(&self) -> Result<(), Invalid> {
+    pub(super) fn check_access(&self) -> Result<(), Invalid> {
         if self
             .service_account
             .as_ref()

@@ -12,6 +12,7 @@ async fn its_own_account_lasts_through_the_last_sweep_of_a_foreground_deletion()
     let namespace = Namespace::new("account").await?;
     let spec = json!({
         "serviceAccount": {"annotations": {"example.com/role": "trino"}},
+        "allowAnonymous": true,
         "imagePullSecrets": [{"name": "minio-keys"}],
         "service": {"type": "LoadBalancer", "annotations": {"internal": true}, "loadBalancerSourceRanges": ["10.0.0.0/8"]},
         "ingress": {"host": "trino.example.com", "className": "nginx", "tlsSecret": "tls"},
@@ -48,22 +49,9 @@ async fn jobs_run_under_a_quota_and_beside_a_sidecar_that_never_ends() -> Result
         resources: Object.spec.containers.resources{limits: {"cpu": "10m", "memory": "32Mi"}},
         securityContext: Object.spec.containers.securityContext{allowPrivilegeEscalation: false,
             capabilities: Object.spec.containers.securityContext.capabilities{drop: ["ALL"]}}}"#;
-    let policy = json!({
-        "reinvocationPolicy": "Never",
-        "matchConstraints": {
-            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace.name}},
-            "resourceRules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}],
-        },
-        "mutations": [{"patchType": "JSONPatch", "jsonPatch": {"expression": format!(r#"[JSONPatch{{op: "add", path: "/spec/containers/0", value: {sidecar}}}]"#)}}],
-    });
-    for (kind, spec) in
-        [("MutatingAdmissionPolicy", policy), ("MutatingAdmissionPolicyBinding", json!({"policyName": namespace.name}))]
-    {
-        let version = "admissionregistration.k8s.io/v1beta1";
-        namespace
-            .apply(&json!({"apiVersion": version, "kind": kind, "metadata": {"name": namespace.name}, "spec": spec}))
-            .await?;
-    }
+    namespace
+        .mutate("pods", &format!(r#"[JSONPatch{{op: "add", path: "/spec/containers/0", value: {sidecar}}}]"#))
+        .await?;
     let cluster = Cluster::apply(&namespace, &without_engine(&namespace, json!({"stopped": true}))?).await?;
     cluster.condition(90, "StorageReady", "Provisioned").await?;
     let spool = cluster.spool().await?;
