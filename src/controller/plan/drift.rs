@@ -39,7 +39,8 @@ fn holds(live: &Value, wanted: &Value, exact: bool) -> bool {
                     .flatten()
                     .all(|(resource, amount)| same_amount(&live[name][resource], amount)),
                 "sizeLimit" if exact => same_amount(&live[name], field),
-                _ => holds(&live[name], field, exact || name == "name"),
+                // Scaling to zero leaves no record of who did it.
+                _ => holds(&live[name], field, exact || name == "name" || name == "replicas"),
             })
         }
         (Value::Array(live), Value::Array(items)) if items.iter().all(Value::is_object) => {

@@ -79,7 +79,8 @@ async fn a_stuck_coordinator_holds_up_only_the_sweep(admin: &Admin) -> Result<()
     assert!(life.all(Kind::Job).await?.is_empty(), "a sweep began while a coordinator may be alive");
 
     admin.patch(&path_of(Kind::Pod, &made), json!({"metadata": {"finalizers": null}})).await?;
-    eventually(60, "the sweep", async || holds(life.all(Kind::Job).await?.len() == 1, "no Job")).await
+    let is_swept = async || holds(life.until("Stopped").await?["status"]["cleaner"]["lastRequest"] == "1", "no sweep");
+    eventually(60, "the sweep", is_swept).await
 }
 
 async fn a_druid_downgrade_keeps_its_order_with_no_coordinator(admin: &Admin) -> Result<()> {

@@ -29,7 +29,9 @@ async fn on_the_newest_a_client_fetches_results_that_the_cleaner_leaves() -> Res
     let segments = results.keys().await?;
     assert_eq!(cluster.sweep().await?["error"], Value::Null);
     assert!(!segments.is_empty() && results.keys().await? == segments, "{segments:?}");
-    root.wait_for_keys(30, &[MARKER]).await
+    root.wait_for_keys(30, &[MARKER]).await?;
+    cluster.delete("").await?;
+    results.wait_for_keys(0, &[]).await
 }
 
 /// Plays an OpenID provider that knows one token, and a policy agent that hides one table.
