@@ -1,4 +1,4 @@
-# Downloads from Maven Central, for recipes that `cached` runs.
+# Downloads from Maven Central, for the lab's recipes.
 # shellcheck shell=bash
 
 # Leaves Maven in env/ and its JDK in env/lib/jvm.
@@ -7,11 +7,48 @@ install_maven() {
   export JAVA_HOME=$PWD/env/lib/jvm
 }
 
-# maven GOAL OPTION...: a goal of the dependency plugin.
+# maven GOAL OPTION...: a goal of the dependency plugin, by the Maven that came with $JAVA_HOME.
 maven() {
   local options=-XX:TieredStopAtLevel=1 trust=/etc/ssl/certs/java/cacerts
   # Conda's JDK does not know the system's certificate authorities.
   [[ ! -e $trust ]] || options+=" -Djavax.net.ssl.trustStore=$trust"
-  MAVEN_OPTS="$options ${MAVEN_OPTS:-}" env/bin/mvn --batch-mode --quiet \
+  MAVEN_OPTS="$options ${MAVEN_OPTS:-}" "${JAVA_HOME%/lib/jvm}/bin/mvn" --batch-mode --quiet \
     "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:$1" "${@:2}"
+}
+
+coordinates() {
+  local group artifact version
+  IFS=: read -r group artifact version <<<"$1"
+  echo "<groupId>$group</groupId><artifactId>$artifact</artifactId>${version:+<version>$version</version>}"
+}
+
+# dependency GROUP:ARTIFACT[:VERSION] EXCLUDED_GROUP:ARTIFACT...
+dependency() {
+  local excluded
+  echo "<dependency>$(coordinates "$1")<exclusions>"
+  for excluded in "${@:2}"; do echo "<exclusion>$(coordinates "$excluded")</exclusion>"; done
+  echo "</exclusions></dependency>"
+}
+
+# fetch BOM DIRECTORY OPTION...: the dependencies on stdin and theirs, at the versions that BOM picks. BOM may be empty.
+fetch() {
+  local pom
+  pom=$(mktemp)
+  cat >"$pom" <<END
+<project>
+  <modelVersion>4.0.0</modelVersion>$(coordinates lab:lab:0)
+  <dependencyManagement><dependencies>
+    ${1:+<dependency>$(coordinates "$1")<type>pom</type><scope>import</scope></dependency>}
+  </dependencies></dependencyManagement>
+  <dependencies>$(cat)</dependencies>
+</project>
+END
+  maven copy-dependencies --file "$pom" -DincludeScope=runtime -DoutputDirectory="$(realpath -m "$2")" "${@:3}"
+  rm "$pom"
+}
+
+# fetch_jars BOM DIRECTORY GROUP:ARTIFACT[:VERSION]...: the same, with each jar's group in its name.
+fetch_jars() {
+  local artifact
+  for artifact in "${@:3}"; do dependency "$artifact"; done | fetch "$1" "$2" -Dmdep.prependGroupId
 }

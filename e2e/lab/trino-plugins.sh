@@ -15,26 +15,6 @@ from_conda() {
   cp -RL env/opt/trino-server/plugin/{postgresql,http-event-listener} "$plugins"
 }
 
-# fetch DIRECTORY GROUP:ARTIFACT...: with their dependencies, at the versions that Trino's build picks.
-fetch() {
-  local artifact dependencies=''
-  for artifact in "${@:2}"; do
-    dependencies+="<dependency><groupId>${artifact%:*}</groupId><artifactId>${artifact#*:}</artifactId></dependency>"
-  done
-  cat >pom.xml <<END
-<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>lab</groupId><artifactId>lab</artifactId><version>0</version>
-  <dependencyManagement><dependencies><dependency>
-    <groupId>io.trino</groupId><artifactId>trino-root</artifactId><version>$version</version>
-    <type>pom</type><scope>import</scope>
-  </dependency></dependencies></dependencyManagement>
-  <dependencies>$dependencies</dependencies>
-</project>
-END
-  maven copy-dependencies -DincludeScope=runtime -Dmdep.prependGroupId -DoutputDirectory="$1"
-}
-
 # rename_class JAR OLD NEW: points the jar's code at another class, whose name must be as long.
 rename_class() (
   cd "$(mktemp -d -p .)"
@@ -51,7 +31,8 @@ from_maven() {
   tar -xf "trino-server-$last_archive.tar.gz" --strip-components 1
 
   # The archive's S3 client fails on the newer engine's tracing, so the libraries are this release's.
-  fetch "$spooling" io.trino:trino-{filesystem-{s3,gcs,azure},plugin-toolkit} io.airlift:bootstrap io.azam.ulidj:ulidj
+  fetch_jars "io.trino:trino-root:$version" "$spooling" \
+    io.trino:trino-{filesystem-{s3,gcs,azure},plugin-toolkit} io.airlift:bootstrap io.azam.ulidj:ulidj
   cp plugin/spooling-filesystem/*trino-spooling-filesystem-*.jar "$spooling"
   rename_class "$spooling"/*trino-spooling-filesystem-"$last_archive".jar \
     io/trino/plugin/base/ClosingBinder io/airlift/bootstrap/ClosingBinder

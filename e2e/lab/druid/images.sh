@@ -12,7 +12,7 @@ name=java
 cached images/java recipe "$here/java.sh"
 for name in druid zookeeper postgres; do
   inputs=("$here/$name"*.sh)
-  [[ $name == postgres ]] || inputs+=("$here"/java.{sh,bash})
+  [[ $name == postgres ]] || inputs+=("$here"/java.{sh,bash} "$LAB_DIR/maven.bash")
   cached "images/$name" recipe "${inputs[@]}"
   if is_up; then "$LAB_DIR/load.sh" "$LAB_CACHE/images/$name/image.tar"; fi
 done

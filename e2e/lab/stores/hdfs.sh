@@ -7,7 +7,7 @@ version=3.5.0
 
 build() {
   install_jdk
-  fetch_jars jars org.apache.hadoop:hadoop-{common,hdfs,hdfs-client}:"$version"
+  fetch_jars '' "$home/jars" org.apache.hadoop:hadoop-{common,hdfs,hdfs-client}:"$version"
 }
 
 serve() {

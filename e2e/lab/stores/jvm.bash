@@ -1,35 +1,12 @@
 # Shared by the stores of the Hadoop family.
 # shellcheck source-path=SCRIPTDIR source=lib.bash
 . "$(dirname "$0")/lib.bash"
+# shellcheck source=../maven.bash
+. "$(dirname "$0")/../maven.bash"
+export JAVA_HOME=$home/env/lib/jvm
 
 install_jdk() {
   conda_env openjdk=21.0.10 maven=3.9.16
-}
-
-# Usage: maven GOAL ARGUMENT...
-maven() {
-  local options=-XX:TieredStopAtLevel=1 trust=/etc/ssl/certs/java/cacerts
-  # Conda's JDK has its own trust store, which lacks the authorities that the machine adds.
-  [[ ! -e $trust ]] || options+=" -Djavax.net.ssl.trustStore=$trust"
-  JAVA_HOME=$home/env/lib/jvm MAVEN_OPTS="$options ${MAVEN_OPTS:-}" \
-    "$home/env/bin/mvn" --batch-mode --quiet --file "$home/pom.xml" \
-    "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:$1" "${@:2}"
-}
-
-# Usage: fetch_jars DIRECTORY GROUP:ARTIFACT:VERSION...
-# Copies the artifacts and their run-time dependencies to DIRECTORY in the cache.
-fetch_jars() {
-  local coordinates group artifact release
-  {
-    echo '<project><modelVersion>4.0.0</modelVersion>'
-    echo '<groupId>lab</groupId><artifactId>lab</artifactId><version>0</version><dependencies>'
-    for coordinates in "${@:2}"; do
-      IFS=: read -r group artifact release <<<"$coordinates"
-      echo "<dependency><groupId>$group</groupId><artifactId>$artifact</artifactId><version>$release</version></dependency>"
-    done
-    echo '</dependencies></project>'
-  } >"$home/pom.xml"
-  maven copy-dependencies -DincludeScope=runtime -Dmdep.prependGroupId -DoutputDirectory="$home/$1"
 }
 
 # Usage: site FILE KEY=VALUE...

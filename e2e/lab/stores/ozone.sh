@@ -10,7 +10,7 @@ build() {
   install_jdk
   # One class path for each daemon, as in Ozone's own distribution.
   for artifact in hdds-server-scm ozone-manager ozone-datanode ozone-httpfsgateway; do
-    fetch_jars "$artifact" "org.apache.ozone:$artifact:$version"
+    fetch_jars '' "$home/$artifact" "org.apache.ozone:$artifact:$version"
   done
   maven copy -Dartifact="org.apache.ozone:ozone-filesystem-hadoop3:$version" -DoutputDirectory="$home/client-jars"
   # The client implements interfaces that Trino's Hadoop 3.3.5 lacks. Trino loads jars in name

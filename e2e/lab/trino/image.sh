@@ -34,5 +34,5 @@ build() {
 
 need_root
 "$LAB_DIR/tools.sh" >/dev/null
-cached "images/trino-$version" build "$LAB_DIR"/trino/*.sh "$recipe"/*
+cached "images/trino-$version" build "$LAB_DIR"/trino/*.sh "$recipe"/* "$LAB_DIR/maven.bash"
 if is_up; then "$LAB_DIR/load.sh" "$LAB_CACHE/images/trino-$version/image.tar"; fi

@@ -10,6 +10,6 @@ conda_install "$PWD/env" "trino-server=$1" openjdk=17
 server=env/opt/trino-server
 mkdir -p trino/plugin
 cp -RL "$server"/{bin,lib} trino
-cp -RL "$server"/plugin/{tpch,hive,exchange-filesystem,exchange-hdfs,password-authenticators,resource-group-managers} trino/plugin
+cp -RL "$server"/plugin/{tpch,hive,iceberg,exchange-filesystem,exchange-hdfs,password-authenticators,resource-group-managers} trino/plugin
 cp -RL env/lib/jvm jdk
 rm -r env
