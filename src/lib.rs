@@ -9,6 +9,7 @@
 //! | [`engine`] | an engine's config files, spool layout and client |
 //! | [`sweep`] | list, judge, delete, report |
 //! | [`resources`] | a checked spec in, Kubernetes objects out |
+//! | [`gateway`] | the proxy that carries Trino's clients across the loss of a coordinator |
 //! | [`import`] | the values of Trino's Helm chart in, a `QueryCluster` out |
 //! | [`controller`] | the reconcilers, and the only writer of a cluster's children and status |
 //! | [`cli`] | arguments and output |
@@ -17,7 +18,9 @@ pub mod api;
 pub mod cli;
 pub mod controller;
 pub mod engine;
+pub mod gateway;
 pub mod import;
+mod net;
 pub mod resources;
 pub mod storage;
 pub mod sweep;

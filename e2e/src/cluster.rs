@@ -32,10 +32,10 @@ pub fn example(name: &str, spec: Value) -> Result<Value> {
     Ok(manifest)
 }
 
-/// The MinIO example on a bucket of the namespace's name. Its Jobs run, but its engine pods find no node.
+/// The MinIO example on a bucket of the namespace's name. Its Jobs run, but its other pods find no node.
 pub fn without_engine(namespace: &Namespace, spec: Value) -> Result<Value> {
     let nowhere = json!({"podTemplate": {"spec": {"nodeSelector": {"lab": "nowhere"}}}});
-    let mut base = json!({"coordinator": nowhere, "workers": nowhere, "exchange": {"s3": {"bucket": namespace.name}}, "cleaner": {"minAge": "0s"}});
+    let mut base = json!({"coordinator": nowhere, "workers": nowhere, "gateway": nowhere, "exchange": {"s3": {"bucket": namespace.name}}, "cleaner": {"minAge": "0s"}});
     let mut manifest = example("minio", base.take())?;
     merge(&mut manifest["spec"], &spec);
     Ok(manifest)

@@ -2,6 +2,7 @@
 
 pub mod bare;
 pub mod certificates;
+pub mod clients;
 pub mod cluster;
 pub mod druid;
 pub mod faults;

@@ -60,15 +60,22 @@ pub async fn tell(name: &str, spec: Value) -> Result<Cluster> {
     .await?;
 
     let dead = step("Kill the coordinator in the middle of another", async || {
-        let query = trino.half_read(WIDE).await?;
-        let (id, coordinator) = (query.id.clone(), cluster.coordinator().await?);
+        // This one has delivered rows, so it cannot be run again, and it leaves its files behind.
+        let cut = trino.half_read(WIDE).await?;
+        let ((id, running), coordinator) = (trino.spawn(&warehouse::slow(4)).await?, cluster.coordinator().await?);
+        trino.busy_worker(&id, &[]).await?;
         cluster.inflict(Fault::Killed, &coordinator).await?;
-        ensure!(query.finish().await.is_err(), "the query outlived its coordinator");
-        cluster.replaced(&coordinator).await?;
+        let query = running.await??;
+        warehouse::check(&query)?;
+        ensure!(query.last_id != id, "the query was not run again, so the fault missed");
         cluster.ready().await?;
-        let left = spool.of_query(&id).await?;
+        let left = spool.of_query(&cut.id).await?;
         ensure!(!left.is_empty(), "no file was left, so the fault missed");
-        Ok((id, format!("the query is lost, and Trino has left {} files for good, such as\n{}", left.len(), left[0])))
+        let answer = format!("the gateway ran it again, and the client got the right answer: {}", query.rows[0]);
+        Ok((
+            cut.id,
+            format!("{answer}\nthe dead coordinator has left {} files for good, such as\n{}", left.len(), left[0]),
+        ))
     })
     .await?;
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::{sync::watch, task::JoinHandle};
 
 use crate::{Result, holds, pause, trino::Trino};
@@ -25,12 +25,20 @@ pub struct Tally {
 
 impl Traffic {
     pub fn start(trino: Trino) -> Self {
+        Self::of(trino, SQL.into(), json!([1000, 500_500]))
+    }
+
+    /// Each right answer is one new row in the table, which has a column of numbers.
+    pub fn writing(trino: Trino, table: &str) -> Self {
+        Self::of(trino, format!("INSERT INTO {table} VALUES 1"), json!([1]))
+    }
+
+    fn of(trino: Trino, sql: String, row: Value) -> Self {
         let (stop, stopped) = watch::channel(false);
         let client = async move {
             let (mut tally, mut last) = (Tally::default(), Instant::now());
             while stopped.has_changed().is_ok_and(|changed| !changed) {
-                match trino.query(SQL).await.and_then(|query| holds(query.rows == [json!([1000, 500_500])], query.rows))
-                {
+                match trino.query(&sql).await.and_then(|query| holds(query.rows == [row.clone()], query.rows)) {
                     Ok(()) => {
                         (tally.right, tally.longest_gap) = (tally.right + 1, tally.longest_gap.max(last.elapsed()));
                         last = Instant::now();

@@ -25,11 +25,15 @@ pub struct Trino {
     /// Logs in as if through a proxy that has ended TLS.
     pub has_password: bool,
     token: Option<String>,
+    headers: Vec<(&'static str, String)>,
 }
 
 pub struct Query {
+    /// The first that the client was given.
     pub id: String,
+    pub last_id: String,
     pub rows: Vec<Value>,
+    pub started_transaction: Option<String>,
     /// From submission to the last reply.
     pub took: Duration,
     started: Instant,
@@ -48,7 +52,7 @@ pub struct Task {
 impl Trino {
     pub fn at(url: &str) -> Self {
         let http = Self::client().build().expect("the settings are valid");
-        Self { url: url.into(), http, user: "lab".into(), has_password: false, token: None }
+        Self { url: url.into(), http, user: "lab".into(), has_password: false, token: None, headers: Vec::new() }
     }
 
     /// A connection to a coordinator that has been killed must not be used again.
@@ -70,6 +74,11 @@ impl Trino {
         Self { token: Some(token.into()), ..self }
     }
 
+    pub fn with_header(mut self, name: &'static str, value: &str) -> Self {
+        self.headers.push((name, value.into()));
+        self
+    }
+
     pub fn as_user(self, user: &str) -> Self {
         Self { user: user.into(), ..self }
     }
@@ -82,14 +91,30 @@ impl Trino {
             None if self.url.starts_with("https:") => request.basic_auth(&self.user, Some(PASSWORD)),
             None => request.basic_auth(&self.user, Some(PASSWORD)).header(PROXIED, "https"),
         };
-        Ok(request.send().await?.error_for_status()?.json().await?)
+        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+        let response = request.send().await?.error_for_status()?;
+        let started = response.headers().get("X-Trino-Started-Transaction-Id").cloned();
+        let mut reply: Value = response.json().await?;
+        if let Some(id) = started {
+            reply["startedTransaction"] = json!(id.to_str()?);
+        }
+        Ok(reply)
     }
 
     pub async fn submit(&self, sql: &str) -> Result<Query> {
         let started = Instant::now();
         let reply = self.send(self.http.post(format!("{}/v1/statement", self.url)).body(sql.to_owned())).await?;
         let (id, next) = (text(&reply["id"]), Some(text(&reply["nextUri"])));
-        Ok(Query { id, next, rows: Vec::new(), took: Duration::ZERO, started, trino: self.clone() })
+        Ok(Query {
+            last_id: id.clone(),
+            id,
+            started_transaction: None,
+            next,
+            rows: Vec::new(),
+            took: Duration::ZERO,
+            started,
+            trino: self.clone(),
+        })
     }
 
     pub async fn query(&self, sql: &str) -> Result<Query> {
@@ -181,6 +206,9 @@ impl Query {
         if !reply["error"].is_null() {
             bail!("query {} failed with {}: {}", self.id, reply["error"]["errorName"], reply["error"]["message"]);
         }
+        self.last_id = text(&reply["id"]);
+        self.started_transaction =
+            reply["startedTransaction"].as_str().map(String::from).or(self.started_transaction.take());
         self.rows.append(reply["data"].as_array_mut().unwrap_or(&mut Vec::new()));
         (self.next, self.took) = (reply["nextUri"].as_str().map(String::from), self.started.elapsed());
         Ok(self.next.is_some())

@@ -26,9 +26,32 @@ pub struct Cluster {
     pub assumed_worker_heap: Option<u64>,
     /// Whether this is the copy that runs beside the cluster, out of its clients' reach, to prove a change.
     pub is_canary: bool,
+    /// Whether it counts as stopped only because it has been idle. Its gateway then stays.
+    pub is_suspended: bool,
+    pub gateway: GatewayPods,
     pub job_resources: ResourceRequirements,
     /// `spec.podTemplate` alone, which is all that reaches the Jobs.
     pub pod_template: PodTemplateSpec,
+}
+
+/// The gateway's settings, whether or not the cluster has one.
+#[derive(Clone, Debug)]
+pub struct GatewayPods {
+    pub is_enabled: bool,
+    pub replicas: i32,
+    pub resources: ResourceRequirements,
+    pub pod_template: PodTemplateSpec,
+}
+
+impl GatewayPods {
+    fn check(settings: &GatewaySettings) -> Result<Self, Invalid> {
+        Ok(Self {
+            is_enabled: settings.enabled,
+            replicas: settings.replicas,
+            resources: Resources::resolve(&[("spec.gateway".into(), &settings.resources)], Sizes::OWN)?,
+            pod_template: settings.pod_template.check("spec.gateway", "gateway")?,
+        })
+    }
 }
 
 impl Spec {
@@ -60,16 +83,26 @@ impl Cluster {
         spec.check_access()?;
         Ok(Self {
             schedule: Schedule::check(&spec.cleaner)?,
-            job_resources: Resources::resolve(&[("spec.cleaner".into(), &spec.cleaner.resources)], Sizes::JOB)?,
+            job_resources: Resources::resolve(&[("spec.cleaner".into(), &spec.cleaner.resources)], Sizes::OWN)?,
             pod_template: spec.pod_template.check("spec", spec.engine.name())?,
             assumed_worker_heap: None,
             is_canary: false,
+            is_suspended: false,
+            gateway: GatewayPods::check(&spec.gateway.clone().unwrap_or_default())?,
             pools: Pool::all(&spec)?,
             deep_store: spec.druid.as_ref().map(|druid| druid.deep_storage.check(&id.name)).transpose()?,
             id,
             store,
             spec,
         })
+    }
+
+    /// As it is to run now: stopped, if status says that it has been idle for long enough.
+    pub fn as_of(mut self, status: &status::Status) -> Self {
+        let is_suspended = status.idle.as_ref().is_some_and(|idle| idle.suspended);
+        self.is_suspended = is_suspended && self.spec.suspend_when_idle_for.is_some() && !self.spec.stopped;
+        self.spec.stopped |= self.is_suspended;
+        self
     }
 
     pub fn default_workers(&self) -> &Pool {

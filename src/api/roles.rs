@@ -147,6 +147,6 @@ impl Sizes {
     pub const ENGINE: Self = Self { cpu: "1", cpu_limit: None, memory: "4Gi", memory_limit: "4Gi" };
     pub const ROUTER: Self = Self { cpu: "250m", cpu_limit: None, memory: "1Gi", memory_limit: "1Gi" };
     pub const STAND_IN: Self = Self { cpu: "100m", cpu_limit: None, memory: "512Mi", memory_limit: "512Mi" };
-    /// With every limit, since a ResourceQuota refuses a pod that lacks one.
-    pub const JOB: Self = Self { cpu: "100m", cpu_limit: Some("1"), memory: "64Mi", memory_limit: "256Mi" };
+    /// For the pods that run this program. With every limit, since a ResourceQuota refuses a pod that lacks one.
+    pub const OWN: Self = Self { cpu: "100m", cpu_limit: Some("1"), memory: "64Mi", memory_limit: "256Mi" };
 }

@@ -82,6 +82,10 @@ pub struct Spec {
     /// How changes that restart the coordinator are made.
     #[serde(default)]
     pub rollout: Rollout,
+    /// Trino only: the proxy behind the Service, which carries clients across the loss or replacement of the coordinator.
+    pub gateway: Option<GatewaySettings>,
+    /// Trino only: after this long with no query, only the gateway runs. The next query wakes the cluster. Default: never.
+    pub suspend_when_idle_for: Option<Duration>,
     /// The identity of the engine's pods and of the Jobs. Default: the namespace's.
     pub service_account: Option<ServiceAccount>,
     /// Sets no user or group id on any pod, for a platform that assigns them, as OpenShift does.
@@ -131,6 +135,8 @@ fn rules() -> Vec<serde_json::Value> {
         rule(&format!("{is_druid} || !has(self.druid)"), "druid is set, but the engine is Trino; add `engine: Druid`"),
         not_for_druid("!has(self.druid)", "druid.deepStorage is required: it is where Druid keeps its data"),
         not_for_druid("has(self.trino)", "trino is set, but the engine is Druid; remove it"),
+        not_for_druid("has(self.gateway)", "gateway is set, but only Trino has one; remove it"),
+        not_for_druid("has(self.suspendWhenIdleFor)", "suspendWhenIdleFor needs Trino's gateway; remove it"),
         not_for_druid(&policy("Query"), "Druid cannot retry whole queries; set retry.policy to Task or None"),
         not_for_druid(
             &format!("has(self.retry) && ({})", tuned.join(" || ")),

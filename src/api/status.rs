@@ -45,6 +45,8 @@ pub struct Status {
     pub last_restart_request: Option<String>,
     /// The autoscaler's choice.
     pub autoscaling: Option<Scale>,
+    /// Since when no query has run, if spec.suspendWhenIdleFor is set.
+    pub idle: Option<Idle>,
     /// The cleaner's record.
     pub cleaner: CleanerStatus,
 }
@@ -103,6 +105,7 @@ pub enum Reason {
     Applied,
     WaitingForRollout,
     Stopped,
+    Suspended,
     Paused,
     Starting,
     Stopping,
@@ -249,6 +252,17 @@ pub struct HeldRollout {
     /// When the change goes ahead, even if queries still run.
     #[schemars(with = "Time")]
     pub until: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Idle {
+    /// When the cluster was first seen with no query.
+    #[schemars(with = "Time")]
+    pub since: Timestamp,
+    /// The coordinator's count of all queries then.
+    pub submitted: i64,
+    /// Whether only the gateway is to run.
+    pub suspended: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,6 +1,7 @@
 //! Arguments and output.
 
 mod connection;
+mod gateway;
 mod import;
 mod input;
 mod operator;
@@ -46,6 +47,8 @@ enum Command {
     Provision(provision::Arguments),
     /// Run the reconcilers, on the cluster that kubectl would use
     Operator(operator::Arguments),
+    /// Carry Trino's clients across the loss of a coordinator. The operator runs this for each cluster
+    Gateway(gateway::Arguments),
     /// Print the CustomResourceDefinition
     Crd {
         /// The form to print it in
@@ -93,6 +96,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Sweep(arguments) => return runtime()?.block_on(arguments.run()),
         Command::Provision(arguments) => runtime()?.block_on(arguments.run())?,
         Command::Operator(arguments) => runtime()?.block_on(arguments.run())?,
+        Command::Gateway(arguments) => runtime()?.block_on(arguments.run())?,
         Command::Crd { output: CrdFormat::Yaml } => output::documents(std::slice::from_ref(crd::definition()))?,
         Command::Crd { output: CrdFormat::JsonSchema } => output::json(&published::json_schema())?,
         Command::Crd { output: CrdFormat::Markdown } => output::print(&published::reference())?,

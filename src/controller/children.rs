@@ -23,7 +23,7 @@ use crate::{
     resources::{Kind, labels},
 };
 
-const KINDS: [Kind; 11] = [
+const KINDS: [Kind; 13] = [
     Kind::ConfigMap,
     Kind::Deployment,
     Kind::HTTPRoute,
@@ -32,6 +32,8 @@ const KINDS: [Kind; 11] = [
     Kind::NetworkPolicy,
     Kind::Pod,
     Kind::PodDisruptionBudget,
+    Kind::Role,
+    Kind::RoleBinding,
     Kind::Service,
     Kind::ServiceAccount,
     Kind::ServiceMonitor,

@@ -1,11 +1,7 @@
 //! The operator's own health, and its metrics, over HTTP.
 
-use std::{
-    net::{Ipv6Addr, SocketAddr},
-    sync::Arc,
-};
+use std::{net::SocketAddr, sync::Arc};
 
-use anyhow::Context;
 use axum::{
     Router,
     extract::State,
@@ -27,11 +23,7 @@ pub async fn serve(address: SocketAddr, operator: Arc<Operator>) -> anyhow::Resu
         .route("/healthz", get(async || StatusCode::OK))
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics));
-    // Every address means both families, where the kernel has IPv6.
-    let both = address.ip().is_unspecified().then(|| SocketAddr::from((Ipv6Addr::UNSPECIFIED, address.port())));
-    let addresses: Vec<_> = both.into_iter().chain([address]).collect();
-    let listener =
-        tokio::net::TcpListener::bind(&*addresses).await.with_context(|| format!("cannot listen on {address}"))?;
+    let listener = crate::net::listen(address).await?;
     tokio::spawn(axum::serve(listener, routes.with_state(operator)).into_future());
     Ok(())
 }

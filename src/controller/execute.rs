@@ -216,7 +216,11 @@ impl Executor<'_> {
     async fn uncached(&self, kind: Kind) -> Result<Vec<Live>, Error> {
         let ours = ListParams::default().labels(&format!("{}={}", labels::CLUSTER_UID, self.id.uid));
         let objects = self.api(kind).list(&ours).await.map_err(Error::about(format!("cannot list each {kind:?}")))?;
-        Ok(objects.into_iter().map(|object| Live { kind, body: json!(object) }).collect())
+        Ok(objects
+            .into_iter()
+            .map(|object| Live { kind, body: json!(object) })
+            .filter(|it| !it.is_of_gateway())
+            .collect())
     }
 
     async fn require(&self, guard: Guard) -> Result<(), Error> {
@@ -227,7 +231,9 @@ impl Executor<'_> {
             Guard::EngineGone => {
                 let api = Api::<Stored>::namespaced(self.context.operator.client.clone(), &self.id.namespace);
                 let cluster = api.get(&self.id.name).await.map_err(Error::about("cannot read the cluster"))?;
-                let at_rest = cluster.spec["stopped"] == true || cluster.metadata.deletion_timestamp.is_some();
+                let is_suspended = cluster.status.idle.as_ref().is_some_and(|idle| idle.suspended);
+                let at_rest =
+                    cluster.spec["stopped"] == true || is_suspended || cluster.metadata.deletion_timestamp.is_some();
                 cluster.identity() == *self.id && at_rest && Guard::is_engine_gone(&owners, &pods)
             }
             Guard::NoUnattendedSweep => {

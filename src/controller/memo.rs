@@ -12,8 +12,8 @@ use crate::{api::Identity, engine::Load};
 pub struct Memo {
     /// How many passes in a row have failed.
     pub failures: i32,
-    /// When the coordinator was last asked, and what it said.
-    pub load: Option<(Instant, Option<Load>)>,
+    /// When the coordinators were last asked, and what each pod said that answered.
+    pub loads: Option<(Instant, BTreeMap<String, Load>)>,
     /// The engine's reason for each exit, by container.
     pub crashes: BTreeMap<String, Option<String>>,
 }

@@ -1,7 +1,7 @@
 //! Gathering what the plan needs. It only reads.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     net::SocketAddr,
     time::{Duration, Instant},
 };
@@ -17,12 +17,12 @@ use super::{
     Context, Stored,
     plan::{COUNT, Observed, POD_OVERDUE, needs_load},
     turns::Turn,
-    views::{Job, Pod},
+    views::{Job, Live, Pod},
 };
 use crate::{
-    api::{Cluster, Identity, Store, request, status::Upgrade},
+    api::{Cluster, GATEWAY_INTERNAL_PORT, Identity, Store, request, status::Upgrade},
     engine::{self, Load, pod::internal_secret},
-    resources::{Blueprint, Kind, Reference, job},
+    resources::{Blueprint, Kind, Reference, job, labels},
 };
 
 /// `fs.defaultFS` of the ConfigMap that a `hadoop` exchange names, which checking the spec needs.
@@ -45,6 +45,7 @@ pub async fn observe(
     let (pods, children): (Vec<_>, Vec<_>) =
         context.children.of(id).into_iter().partition(|live| live.kind == Kind::Pod);
     let (jobs, children): (Vec<_>, Vec<_>) = children.into_iter().partition(|live| live.kind == Kind::Job);
+    let (gateway_pods, pods): (Vec<_>, Vec<_>) = pods.into_iter().partition(Live::is_of_gateway);
     let pods: Vec<_> = pods.iter().map(|pod| Pod::of(pod, cluster.spec.engine.name())).collect();
     let spare = |component| context.children.running_jobs(component, now) < context.operator.settings.max_jobs;
     let mut observed = Observed {
@@ -52,6 +53,7 @@ pub async fn observe(
         may_provision: spare(job::PROVISIONER),
         may_sweep: spare(job::CLEANER),
         unserved: context.children.unserved(),
+        gateway_pods: gateway_pods.iter().map(|pod| Pod::of(pod, labels::GATEWAY)).collect(),
         children,
         pods,
         ..Observed::default()
@@ -80,7 +82,8 @@ pub async fn observe(
     if let Some(blueprint) = blueprint {
         let fresh_for =
             if needs_load(blueprint, &observed) { Duration::from_millis(500) } else { COUNT.unsigned_abs() / 2 };
-        observed.load = load(cluster, &observed, fresh_for, context, turn).await;
+        observed.loads = loads(cluster, &observed, fresh_for, context, turn, now).await;
+        observed.has_demand = cluster.is_suspended && turn.yield_during(has_demand(&observed, context)).await;
         explain_crashes(cluster, &mut observed.pods, context).await;
     }
     // Only a cluster whose storage has passed its check, now or before, starts a sweep.
@@ -152,30 +155,48 @@ async fn explain_crashes(cluster: &Cluster, pods: &mut [Pod], context: &Context)
     }
 }
 
-/// `None` if the coordinator does not say. The operator calls no address but its own pod's.
-async fn load(
+/// Whether a statement waits at the gateway. Any replica speaks for all.
+async fn has_demand(observed: &Observed, context: &Context) -> bool {
+    let mut ready = observed.gateway_pods.iter().filter(|pod| pod.unready_since.is_none());
+    let Some(address) = ready.find_map(|pod| pod.address) else { return false };
+    let url = format!("http://{}", SocketAddr::new(address, GATEWAY_INTERNAL_PORT)).parse().expect("it is a URL");
+    let answer = context.operator.engine.get(&url, "demand").await;
+    answer.inspect_err(|error| tracing::info!(%error, "cannot ask the gateway")).unwrap_or(false)
+}
+
+/// What each coordinator says, if it does. The operator calls no address but those of the cluster's own pods.
+async fn loads(
     cluster: &Cluster,
     observed: &Observed,
     fresh_for: Duration,
     context: &Context,
     turn: &mut Turn,
-) -> Option<Load> {
+    now: Timestamp,
+) -> BTreeMap<String, Load> {
     let (id, operator, driver) = (&cluster.id, &context.operator, engine::driver(cluster.spec.engine));
-    let address = SocketAddr::new(observed.coordinator()?.address?, driver.coordinator_port());
-    if let Some((_, recent)) = context.memos.with(id, |memo| memo.load).filter(|(read, _)| read.elapsed() < fresh_for) {
-        return recent;
+    let started = observed.coordinators(now).filter(|pod| pod.process.is_some());
+    let pods: Vec<_> = started.filter_map(|pod| Some((&pod.name, pod.address?))).collect();
+    let recent = context.memos.with(id, |memo| memo.loads.clone()).filter(|(read, _)| read.elapsed() < fresh_for);
+    let mut loads = BTreeMap::new();
+    if pods.is_empty() || recent.is_some() {
+        return recent.map_or(loads, |(_, loads)| loads);
     }
-    let asked = async {
-        let mut login = String::new();
-        if let Some((_, key)) = driver.login() {
-            let api = Api::<Secret>::namespaced(operator.client.clone(), &id.namespace);
-            let value = api.get(&internal_secret(&id.name)).await?.data.and_then(|mut data| data.remove(key));
-            login = String::from_utf8(value.unwrap_or_default().0)?;
-        }
-        let (url, environment) = (format!("http://{address}").parse()?, engine::environment(&id.uid));
-        anyhow::Ok(turn.yield_during(driver.load(&operator.engine, &url, login, &environment)).await?)
-    };
-    let load = asked.await.inspect_err(|error| tracing::info!(%error, "cannot count the queries")).ok();
-    context.memos.with(id, |memo| memo.load = Some((Instant::now(), load)));
-    load
+    for (pod, address) in pods {
+        let asked = async {
+            let mut login = String::new();
+            if let Some((_, key)) = driver.login() {
+                let api = Api::<Secret>::namespaced(operator.client.clone(), &id.namespace);
+                let value = api.get(&internal_secret(&id.name)).await?.data.and_then(|mut data| data.remove(key));
+                login = String::from_utf8(value.unwrap_or_default().0)?;
+            }
+            let url = format!("http://{}", SocketAddr::new(address, driver.coordinator_port())).parse()?;
+            anyhow::Ok(
+                turn.yield_during(driver.load(&operator.engine, &url, login, &engine::environment(&id.uid))).await?,
+            )
+        };
+        let load = asked.await.inspect_err(|error| tracing::info!(%error, "cannot count the queries"));
+        loads.extend(load.map(|load| (pod.clone(), load)));
+    }
+    context.memos.with(id, |memo| memo.loads = Some((Instant::now(), loads.clone())));
+    loads
 }

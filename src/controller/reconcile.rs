@@ -149,7 +149,7 @@ async fn decide(stored: &Stored, context: &Context, turn: &mut Turn, now: Timest
     }
     let file_system = default_file_system(stored, context).await?;
     let checked = Spec::parse(&stored.spec).and_then(|spec| Cluster::check(id, spec, file_system.as_deref()));
-    match checked.and_then(Blueprint::new) {
+    match checked.and_then(|cluster| Blueprint::new(cluster.as_of(&stored.status))) {
         Err(invalid) => Ok(plan::invalid(stored, &invalid, now)),
         Ok(blueprint) => {
             let observed = &observe(stored, &blueprint.cluster, Some(&blueprint), context, turn, now).await?;

@@ -97,6 +97,10 @@ impl Live {
         self.label(labels::COMPONENT) == labels::CANARY
     }
 
+    pub fn is_of_gateway(&self) -> bool {
+        self.label(labels::COMPONENT) == labels::GATEWAY
+    }
+
     /// What a Deployment's pods are made from.
     pub fn template(&self) -> Pod {
         let metadata = &self.body["spec"]["template"]["metadata"];
@@ -185,6 +189,9 @@ pub struct Pod {
     /// Empty for a Job's pod.
     pub pool: String,
     pub revision: String,
+    /// Empty unless it was made for a gateway.
+    pub generation: String,
+    pub created: Timestamp,
     pub node: String,
     pub job_uid: String,
     pub config: String,
@@ -199,6 +206,7 @@ pub struct Pod {
     pub ended: bool,
     pub running: bool,
     pub unready_since: Option<Timestamp>,
+    pub ready_since: Option<Timestamp>,
     /// Names the engine's process, once that has finished starting.
     pub process: Option<String>,
     /// Why it does not run.
@@ -253,13 +261,21 @@ impl Pod {
         let lacks_room = |why: &String| {
             ["Insufficient", "Too many pods", "anti-affinity", "free ports"].iter().any(|words| why.contains(words))
         };
+        // Only the controller of nodes calls a pod unready while its kubelet's last word is that it is ready.
+        let given_up = live.condition("Ready", "False").filter(|it| it["reason"] != "ReadinessGatesNotReady");
+        let given_up = given_up.filter(|_| live.condition("ContainersReady", "True").is_some());
+        let given_up = given_up.and_then(|it| time(&it["lastTransitionTime"]));
         Self {
             name: live.name().into(),
             role,
             pool: pool.into(),
             revision: live.label(labels::REVISION).into(),
             node: text(&live.body["node"]).into(),
-            stuck_from: time(&live.body["metadata"]["deletionTimestamp"]).map(|deadline| deadline + STUCK_AFTER),
+            generation: live.label(labels::GENERATION).into(),
+            created: live.created(),
+            ready_since: live.condition("Ready", "True").and_then(|it| time(&it["lastTransitionTime"])),
+            stuck_from: time(&live.body["metadata"]["deletionTimestamp"])
+                .map(|deadline| given_up.map_or(deadline + STUCK_AFTER, |time| deadline.min(time + STUCK_AFTER))),
             no_room_since: unschedulable.as_ref().is_some_and(lacks_room).then(|| live.created()),
             job_uid: live.label("batch.kubernetes.io/controller-uid").into(),
             config: live.annotation(labels::CONFIG).into(),

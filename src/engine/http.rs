@@ -25,6 +25,10 @@ impl Client {
         builder.build().map(Self)
     }
 
+    pub async fn get<T: DeserializeOwned + Send + 'static>(&self, base: &Url, path: &str) -> Result<T, EngineError> {
+        fetch(base, self.request(Method::GET, base, path)).await
+    }
+
     pub(super) fn request(&self, method: Method, base: &Url, path: &str) -> RequestBuilder {
         self.0.request(method, format!("{}/{path}", base.as_str().trim_end_matches('/')))
     }

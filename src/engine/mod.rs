@@ -34,6 +34,11 @@ pub trait Driver: Sync {
     /// Where clients come in.
     fn entrance(&self, cluster: &Cluster) -> Entrance;
 
+    /// What a gateway must know, if the cluster has one.
+    fn gateway(&self, _cluster: &Cluster) -> Option<Gateway> {
+        None
+    }
+
     /// Where a coordinator answers the operator and the cleaner.
     fn coordinator_port(&self) -> u16;
 
@@ -160,6 +165,16 @@ pub struct Entrance {
     pub https: Option<u16>,
 }
 
+pub struct Gateway {
+    pub tls_secret: Option<ObjectName>,
+    /// Whether a proxy in front may say who the client is.
+    pub trusts_proxy: bool,
+    /// Whether a coordinator and its successor can both take queries.
+    pub allows_overlap: bool,
+    /// A fingerprint of the settings that a coordinator and its workers must agree on.
+    pub common_settings: String,
+}
+
 pub struct Encryption {
     /// As in S3's header.
     pub algorithm: &'static str,
@@ -232,7 +247,7 @@ fn parse_release(version: &str) -> Option<u32> {
     version.split(['-', '.']).next()?.parse().ok()
 }
 
-fn random<const BYTES: usize>() -> [u8; BYTES] {
+pub fn random<const BYTES: usize>() -> [u8; BYTES] {
     let mut bytes = [0; BYTES];
     aws_lc_rs::rand::fill(&mut bytes).expect("the system has a source of randomness");
     bytes

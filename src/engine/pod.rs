@@ -8,6 +8,8 @@ pub const CA_BUNDLE: &str = "/etc/spool-ca/ca.crt";
 pub const HADOOP_CONF: &str = "/etc/spool-hadoop";
 /// The engine reads a volume whose name starts with this again by itself, so a change in it restarts nothing.
 pub const RELOADED: &str = "reloaded";
+/// Label: a coordinator works only with workers that have its value. It is a fingerprint of what they must agree on.
+pub const GENERATION: &str = "querycluster.dev/generation";
 
 /// Keeps Kubernetes from expanding `$(NAME)` in a command, an argument or a variable.
 pub fn literal(text: &str) -> String {
@@ -71,7 +73,7 @@ pub(super) fn ca_file(bundle: &CaBundle, path: &str) -> VolumeProjection {
     }
 }
 
-pub(super) fn port(name: &str, number: u16) -> ContainerPort {
+pub fn port(name: &str, number: u16) -> ContainerPort {
     ContainerPort { name: Some(name.into()), container_port: number.into(), ..Default::default() }
 }
 

@@ -6,12 +6,18 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta, 
 use kube::Resource;
 
 use crate::api::{Cluster, Pool, QueryCluster, Tags};
+pub use crate::engine::pod::GENERATION;
 
 pub const MANAGED_BY: (&str, &str) = ("app.kubernetes.io/managed-by", "querycluster");
 pub const INSTANCE: &str = "app.kubernetes.io/instance";
 pub const COMPONENT: &str = "app.kubernetes.io/component";
 /// The component of pods that prove a change. No Service of the cluster selects them.
 pub const CANARY: &str = "canary";
+pub const GATEWAY: &str = "gateway";
+/// The component of the Services by which the gateway tells each pod's generation.
+pub const DISCOVERY: &str = "discovery";
+/// On the coordinators' Service: see [`crate::api::Admission`].
+pub const ADMISSION: &str = "querycluster.dev/admission";
 /// The cluster's UID. In selectors, it keeps out a Helm release or an earlier cluster of that name.
 pub const CLUSTER_UID: &str = "querycluster.dev/uid";
 pub const POOL: &str = "querycluster.dev/pool";

@@ -19,6 +19,8 @@ pub enum Kind {
     PersistentVolumeClaim,
     Pod,
     PodDisruptionBudget,
+    Role,
+    RoleBinding,
     Secret,
     Service,
     ServiceAccount,
@@ -33,6 +35,7 @@ impl Kind {
             Self::Ingress | Self::NetworkPolicy => "networking.k8s.io",
             Self::Job => "batch",
             Self::PodDisruptionBudget => "policy",
+            Self::Role | Self::RoleBinding => "rbac.authorization.k8s.io",
             Self::ServiceMonitor => "monitoring.coreos.com",
             _ => "",
         };

@@ -4,6 +4,7 @@ mod budget;
 mod claim;
 mod config_map;
 mod deployment;
+pub mod gateway;
 mod identity;
 mod ingress;
 pub mod job;
@@ -29,12 +30,12 @@ pub use monitor::{metrics_secret, monitor};
 pub use network_policy::network_policies;
 pub use reference::{Reference, references_of};
 use serde_json::Value;
-pub use service::{client_service, coordinators_service, endpoint, unexposed_client_service};
+pub use service::{client_service, coordinators_service, discovery_service, endpoint, unexposed_client_service};
 
 use crate::{
     api::{
-        Cluster, Engine, Hadoop, Identity, Invalid, Pool, RetryPolicy, Role, Spec, WantedClaim, admission,
-        default_file_system,
+        Admission, Cluster, Engine, Hadoop, Identity, Invalid, Pool, RetryPolicy, Role, Spec, WantedClaim, admission,
+        default_file_system, fingerprint,
     },
     engine,
 };
@@ -59,6 +60,7 @@ pub struct Blueprint {
     pub cluster: Cluster,
     /// One for each of the cluster's pools, in their order.
     pub workloads: Vec<Workload>,
+    pub gateway: Option<engine::Gateway>,
 }
 
 /// One Deployment and its config.
@@ -76,6 +78,8 @@ pub struct Workload {
     pod: PodTemplateSpec,
     /// All that its pods need in the namespace, but for `config`.
     references: BTreeSet<Reference>,
+    /// Behind a gateway: a fingerprint of the settings that all pools must agree on, and what they all read.
+    common: Option<(String, BTreeSet<Reference>)>,
 }
 
 impl Workload {
@@ -103,14 +107,28 @@ impl Workload {
             service_port,
             pod,
             references,
+            common: None,
         })
     }
 }
 
 impl Blueprint {
     pub fn new(cluster: Cluster) -> Result<Self, Invalid> {
-        let workloads = cluster.pools.iter().map(|pool| Workload::new(&cluster, pool)).collect::<Result<_, _>>()?;
-        Ok(Self { workloads, cluster })
+        let mut workloads: Vec<_> =
+            cluster.pools.iter().map(|pool| Workload::new(&cluster, pool)).collect::<Result<_, _>>()?;
+        let gateway = engine::driver(cluster.spec.engine).gateway(&cluster).filter(|_| !cluster.is_canary);
+        if let Some(gateway) = &gateway {
+            gateway::check(&cluster, gateway)?;
+            // Where queries rest on workers too, those are replaced only together with their coordinator.
+            let bound: Vec<_> =
+                workloads.iter().filter(|it| it.holds_queries && it.pool.role == Role::Worker).collect();
+            let settings = fingerprint(&(&gateway.common_settings, Vec::from_iter(bound.iter().map(|it| &it.pod))));
+            let of_all = workloads.iter().map(|it| it.references.clone()).reduce(|all, own| &all & &own);
+            let references = bound.iter().flat_map(|it| it.references.clone()).chain(of_all.unwrap_or_default());
+            let common = Some((settings, references.collect()));
+            workloads.iter_mut().for_each(|workload| workload.common.clone_from(&common));
+        }
+        Ok(Self { workloads, cluster, gateway })
     }
 
     /// Checks a manifest as the API server and then the operator would. `namespace` is for one that names none.
@@ -177,9 +195,10 @@ impl Blueprint {
 
     /// Those, and the objects that the operator makes once and never watches by their labels.
     pub fn lookups(&self) -> BTreeSet<Reference> {
-        let metrics = metrics_secret(&self.cluster)
-            .map(|secret| Reference { name: secret.name().into(), ..Reference::salt(&self.cluster) });
-        self.references().into_iter().chain(metrics).collect()
+        let names = metrics_secret(&self.cluster).map(|secret| secret.name().to_owned()).into_iter();
+        let names = names.chain(self.gateway.as_ref().map(|_| gateway::name(&self.cluster)));
+        let secrets = names.map(|name| Reference { name, ..Reference::salt(&self.cluster) });
+        self.references().into_iter().chain(secrets).collect()
     }
 
     pub fn claims(&self) -> impl Iterator<Item = WantedClaim> {
@@ -192,14 +211,17 @@ impl Blueprint {
     }
 
     /// What the pods need, to start and to find each other.
-    pub fn internals(&self) -> Vec<Manifest> {
+    pub fn internals(&self, admission: Admission) -> Vec<Manifest> {
         let cluster = &self.cluster;
         let of_pool = |workload: &Workload| Some(service::of_pool(cluster, &workload.pool, workload.service_port?));
         let account = identity::service_account(cluster).into_iter();
-        account.chain([coordinators_service(cluster)]).chain(self.workloads.iter().filter_map(of_pool)).collect()
+        account
+            .chain([coordinators_service(cluster, admission)])
+            .chain(self.workloads.iter().filter_map(of_pool))
+            .collect()
     }
 
-    /// The children of a new cluster, but for its Jobs. The Secret has no data.
+    /// The children of a new cluster, but for its Jobs. The generated Secrets have no data.
     pub fn children(&self) -> Vec<Manifest> {
         let (cluster, inputs) =
             (&self.cluster, Inputs { operator_namespace: "querycluster".into(), ..Inputs::default() });
@@ -207,8 +229,16 @@ impl Blueprint {
         children.extend(metrics_secret(cluster));
         children.extend(self.claims().map(|wanted| claim(cluster, &wanted)));
         children.extend(network_policies(cluster, &inputs));
-        children.extend(self.internals());
-        children.push(client_service(cluster));
+        children.extend(self.internals(Admission::Open));
+        children.extend(self.entrance().generation(&inputs).map(|generation| discovery_service(cluster, &generation)));
+        if let Some(settings) = &self.gateway {
+            let mut key = gateway::secret(cluster);
+            key.body["stringData"] = serde_json::json!({});
+            children.push(key);
+            children.extend(gateway::supports(cluster));
+            children.push(gateway::deployment(cluster, settings, concat!("querycluster:", env!("CARGO_PKG_VERSION"))));
+        }
+        children.push(client_service(cluster, self.gateway.is_some()));
         children.extend(ingress(cluster));
         children.extend(monitor(cluster));
         for workload in &self.workloads {

@@ -42,6 +42,11 @@ pub fn monitor(cluster: &Cluster) -> Vec<Manifest> {
     let coordinator = engine::driver(cluster.spec.engine).metrics_login(cluster);
     let mut endpoints = vec![endpoint(Role::Worker, MetricsLogin::Name)];
     endpoints.extend(coordinator.map(|login| endpoint(Role::Coordinator, login)));
+    if engine::driver(cluster.spec.engine).gateway(cluster).is_some() {
+        let mut own = endpoint(Role::Worker, MetricsLogin::Name);
+        (own["port"], own["relabelings"][0]["regex"]) = (json!("internal"), json!(labels::GATEWAY));
+        endpoints.push(own);
+    }
 
     let own = labels::of_component(cluster, "metrics");
     let spec =

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{Inputs, Kind, Manifest, labels, service};
 use crate::{
-    api::{Cluster, Role},
+    api::{Cluster, GATEWAY_INTERNAL_PORT, Role},
     engine,
 };
 
@@ -29,7 +29,13 @@ pub fn network_policies(cluster: &Cluster, inputs: &Inputs) -> Vec<Manifest> {
         "podSelector": {"matchLabels": {"app.kubernetes.io/name": "querycluster-operator"}},
     });
     let of_role = |role: Role| labels::of_component(cluster, role.name());
-    vec![
+    let gateway = driver.gateway(cluster).map(|_| {
+        let watchers: Vec<_> = monitors.iter().map(|peer| json!(peer)).chain([operator.clone()]).collect();
+        let rules =
+            json!([{"from": clients, "ports": ports}, {"from": watchers, "ports": [{"port": GATEWAY_INTERNAL_PORT}]}]);
+        policy(labels::GATEWAY, labels::of_component(cluster, labels::GATEWAY), rules)
+    });
+    let policies = [
         policy("internal", labels::of_cluster(cluster), json!(insiders)),
         policy("clients", of_role(entrance.role), json!([{"from": clients, "ports": ports}])),
         policy(
@@ -37,5 +43,6 @@ pub fn network_policies(cluster: &Cluster, inputs: &Inputs) -> Vec<Manifest> {
             of_role(Role::Coordinator),
             json!([{"from": [operator], "ports": [{"port": driver.coordinator_port()}]}]),
         ),
-    ]
+    ];
+    policies.into_iter().chain(gateway).collect()
 }

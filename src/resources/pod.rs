@@ -1,10 +1,10 @@
-//! Pods. An engine's holds nothing of the operator's version, so an upgrade restarts nothing.
+//! Pods. An engine's holds nothing of the operator's version, so an upgrade restarts it only if its config changes.
 
 use k8s_openapi::{DeepMerge, api::core::v1::*, apimachinery::pkg::apis::meta::v1::ObjectMeta};
 
 use super::{config_map::key_of, labels};
 use crate::{
-    api::{Azure, Cluster, Invalid, Pool, Store, check_pod, fingerprint, lay_over},
+    api::{Azure, Cluster, Invalid, Pool, Role, Store, check_pod, fingerprint, lay_over},
     engine::{
         Process,
         pod::{config_map_files, files_volume, mount},
@@ -112,17 +112,12 @@ pub(super) fn engine_pod(
     let annotations = if pool.role.holds_queries() {
         labels::map([(SAFE_TO_EVICT, "false"), ("karpenter.sh/do-not-disrupt", "true")])
     } else {
-        spec.topology_spread_constraints = Some(vec![TopologySpreadConstraint {
-            max_skew: 1,
-            topology_key: "kubernetes.io/hostname".into(),
-            when_unsatisfiable: "ScheduleAnyway".into(),
-            label_selector: labels::selector(labels::of_component(cluster, pool.role.name())),
-            ..Default::default()
-        }]);
+        spec.topology_spread_constraints = spread(cluster, pool.role.name());
         // Its scratch volumes would otherwise pin its node.
         labels::map([(SAFE_TO_EVICT, "true")])
     };
     let mut pod = finish(cluster, spec, annotations, labels::of_pool(cluster, pool), &pool.pod_template);
+    leave_lost_node(&mut pod, pool.role);
     let roots =
         cluster.store.iter().flat_map(|store| store.roots(&cluster.id.uid).into_iter().map(|url| store.root_id(&url)));
     annotate(&mut pod, labels::ROOTS, &roots.collect::<Vec<_>>().join(","));
@@ -131,6 +126,32 @@ pub(super) fn engine_pod(
     check_pod(&field, &pod)?;
     drain.into_iter().try_for_each(|drain| keep_drain(&mut pod, drain, &field))?;
     Ok(pod)
+}
+
+pub(super) fn spread(cluster: &Cluster, component: &str) -> Option<Vec<TopologySpreadConstraint>> {
+    Some(vec![TopologySpreadConstraint {
+        max_skew: 1,
+        topology_key: "kubernetes.io/hostname".into(),
+        when_unsatisfiable: "ScheduleAnyway".into(),
+        label_selector: labels::selector(labels::of_component(cluster, component)),
+        ..Default::default()
+    }])
+}
+
+/// Kubernetes takes 50 s to call a node lost, and by default waits five minutes more before it replaces the pods.
+fn leave_lost_node(pod: &mut PodTemplateSpec, role: Role) {
+    let seconds = match role {
+        Role::Coordinator => 5,
+        Role::Worker => 30,
+        _ => return,
+    };
+    let tolerations = pod.spec.get_or_insert_default().tolerations.get_or_insert_default();
+    for taint in ["node.kubernetes.io/unreachable", "node.kubernetes.io/not-ready"] {
+        if tolerations.iter().all(|users| users.key.as_deref() != Some(taint)) {
+            let [key, operator, effect] = [taint, "Exists", "NoExecute"].map(|text| Some(text.into()));
+            tolerations.push(Toleration { key, operator, effect, toleration_seconds: Some(seconds), value: None });
+        }
+    }
 }
 
 /// A container has one preStop hook. The user's goes first, since the drain ends with the container.

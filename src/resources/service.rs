@@ -7,7 +7,7 @@ use k8s_openapi::{
 
 use super::{Kind, Manifest, labels, labels::Labels};
 use crate::{
-    api::{Cluster, Pool, Role, ServiceSettings},
+    api::{Admission, Cluster, GATEWAY_INTERNAL_PORT, Pool, Role, ServiceSettings, TRINO_PORT},
     engine::{self, Entrance},
 };
 
@@ -51,18 +51,18 @@ fn headless(spec: &mut ServiceSpec) {
     (spec.cluster_ip, spec.publish_not_ready_addresses) = (Some("None".into()), Some(true));
 }
 
-pub fn client_service(cluster: &Cluster) -> Manifest {
-    for_clients(cluster, &cluster.spec.service)
+pub fn client_service(cluster: &Cluster, to_gateway: bool) -> Manifest {
+    for_clients(cluster, &cluster.spec.service, to_gateway)
 }
 
 /// For pods that may lack the login of the spec.
-pub fn unexposed_client_service(cluster: &Cluster) -> Manifest {
-    for_clients(cluster, &ServiceSettings::default())
+pub fn unexposed_client_service(cluster: &Cluster, to_gateway: bool) -> Manifest {
+    for_clients(cluster, &ServiceSettings::default(), to_gateway)
 }
 
-fn for_clients(cluster: &Cluster, settings: &ServiceSettings) -> Manifest {
+fn for_clients(cluster: &Cluster, settings: &ServiceSettings, to_gateway: bool) -> Manifest {
     let entrance = entrance(cluster);
-    let pods = labels::of_component(cluster, entrance.role.name());
+    let pods = labels::of_component(cluster, if to_gateway { labels::GATEWAY } else { entrance.role.name() });
     let mut service = service(cluster, &cluster.id.name, pods, ports(entrance));
     service.metadata.annotations = Some(labels::of_tags(&settings.annotations));
     finish(service, |spec| {
@@ -73,14 +73,31 @@ fn for_clients(cluster: &Cluster, settings: &ServiceSettings) -> Manifest {
     })
 }
 
-/// By which the cleaner finds whom to ask, and a canary worker its own coordinator.
-pub fn coordinators_service(cluster: &Cluster) -> Manifest {
+/// By which the cleaner and the gateway find every coordinator, and a canary worker its own.
+pub fn coordinators_service(cluster: &Cluster, admission: Admission) -> Manifest {
     let pods = match cluster.pools_of(Role::Coordinator).next().filter(|_| cluster.is_canary) {
         Some(canary) => labels::of_pool(cluster, canary),
         None => labels::of_component(cluster, Role::Coordinator.name()),
     };
     let port = ("http", engine::driver(cluster.spec.engine).coordinator_port());
-    finish(service(cluster, &engine::all_coordinators(cluster), pods, [port]), headless)
+    let mut service = service(cluster, &engine::all_coordinators(cluster), pods, [port]);
+    let label = (admission != Admission::Open).then(|| (labels::ADMISSION.into(), <&str>::from(admission).into()));
+    service.metadata.labels.get_or_insert_default().extend(label);
+    finish(service, headless)
+}
+
+/// Its endpoints, and their labels, tell the gateway which pods belong together.
+pub fn discovery_service(cluster: &Cluster, generation: &str) -> Manifest {
+    let own = labels::map([(labels::GENERATION, generation)]);
+    let pods = labels::of_cluster(cluster).into_iter().chain(own).collect();
+    let mut service = service(cluster, &cluster.child_name(generation), pods, [("http", TRINO_PORT)]);
+    service.metadata.labels.get_or_insert_default().insert(labels::COMPONENT.into(), labels::DISCOVERY.into());
+    finish(service, headless)
+}
+
+pub(super) fn of_gateway(cluster: &Cluster) -> Manifest {
+    let (name, pods) = (cluster.child_name(labels::GATEWAY), labels::of_component(cluster, labels::GATEWAY));
+    finish(service(cluster, &name, pods, [("internal", GATEWAY_INTERNAL_PORT)]), |_| {})
 }
 
 pub(super) fn of_pool(cluster: &Cluster, pool: &Pool, port: u16) -> Manifest {
@@ -92,8 +109,8 @@ pub(super) fn of_pool(cluster: &Cluster, pool: &Pool, port: u16) -> Manifest {
 
 /// Jobs match its selector, but have no port of its names.
 pub(super) fn for_metrics(cluster: &Cluster) -> Manifest {
-    let mut service =
-        service(cluster, &cluster.child_name("metrics"), labels::of_cluster(cluster), ports(entrance(cluster)));
+    let ports = ports(entrance(cluster)).chain([("internal", GATEWAY_INTERNAL_PORT)]);
+    let mut service = service(cluster, &cluster.child_name("metrics"), labels::of_cluster(cluster), ports);
     service.metadata.labels = Some(labels::complete(cluster, labels::of_component(cluster, "metrics")));
     finish(service, |spec| spec.cluster_ip = Some("None".into()))
 }

@@ -2,6 +2,7 @@
 
 mod drain;
 mod druid;
+mod gateway;
 mod import;
 mod model;
 mod parsers;

@@ -1,8 +1,8 @@
 //! Plays the controllers and the kubelet that a bare API server lacks, where no real pod is needed.
 
 use querycluster::{
-    api::status::Outcome,
-    resources::{Kind, labels},
+    api::{fingerprint, status::Outcome},
+    resources::Kind,
     sweep::Summary,
 };
 use serde_json::{Value, json};
@@ -10,13 +10,15 @@ use serde_json::{Value, json};
 use super::{Admin, clusters, path};
 use crate::{Result, kubernetes::text};
 
-pub const CHILDREN: [Kind; 10] = [
+pub const CHILDREN: [Kind; 12] = [
     Kind::ConfigMap,
     Kind::Deployment,
     Kind::HTTPRoute,
     Kind::Ingress,
     Kind::NetworkPolicy,
     Kind::PodDisruptionBudget,
+    Kind::Role,
+    Kind::RoleBinding,
     Kind::Secret,
     Kind::Service,
     Kind::ServiceAccount,
@@ -38,12 +40,10 @@ impl Admin {
                 let status = json!({"observedGeneration": generation, "replicas": count, "updatedReplicas": count, "readyReplicas": count, "availableReplicas": count});
                 self.patch(&(path_of(Kind::Deployment, &deployment) + "/status"), json!({"status": status})).await?;
             }
-            let name =
-                [&deployment["metadata"]["name"], &deployment["metadata"]["annotations"][labels::REVISION]].map(text);
+            let template = &deployment["spec"]["template"];
+            let name = [text(&deployment["metadata"]["name"]), fingerprint(template)];
             let state = json!({"started": true, "state": {"running": {}}});
-            wanted.extend(
-                (*count != 0).then(|| (name.join("-"), deployment["spec"]["template"].clone(), "Running", state)),
-            );
+            wanted.extend((*count != 0).then(|| (name.join("-"), template.clone(), "Running", state)));
         }
         for job in self.list(&path(Kind::Job, namespace)).await? {
             let summary = Summary { files: Some(Outcome::default()), released: true, ..Summary::default() };

@@ -28,6 +28,8 @@ mod engine {
 mod delivery;
 /// Druid, on real PostgreSQL and ZooKeeper.
 mod druid;
+/// Clients behind the gateway, while things happen to the coordinator.
+mod gateway;
 mod production;
 /// The operator itself, on API servers of its own.
 mod operator {

@@ -24,7 +24,7 @@ async fn what_the_release_stored_opens_and_its_clusters_roll() -> Result<()> {
         .await?;
 
     let (namespace, other) = (Namespace::create("upgrade").await?, Namespace::create("upgrade").await?);
-    let open = json!({"workers": {"replicas": 1}, "cleaner": {"minAge": "0s"}, "service": {"type": "NodePort"}, "rollout": {"maxWait": "20s"}});
+    let open = json!({"workers": {"replicas": 1}, "cleaner": {"minAge": "0s"}, "service": {"type": "NodePort"}});
     let cluster = Cluster::apply(&namespace, &example("minio", open)?).await?;
     let stopped = Cluster::apply(&other, &without_engine(&other, json!({"stopped": true}))?).await?;
     cluster.ready().await?;
@@ -34,14 +34,17 @@ async fn what_the_release_stored_opens_and_its_clusters_roll() -> Result<()> {
     }
     let (before, coordinator) = ([stored(&cluster).await?, stored(&stopped).await?], cluster.coordinator().await?);
     let (jobs, traffic) = (other.list("jobs").await?, Traffic::start(cluster.trino()));
+    let long = cluster.trino().half_read("SELECT orderkey, comment FROM tpch.tiny.lineitem").await?;
 
     install_operator().await?;
     cluster.condition(120, "Ready", "Proving").await?;
     assert_eq!([stored(&cluster).await?, stored(&stopped).await?], before);
     assert_eq!(other.list("jobs").await?.len(), jobs.len());
     assert_eq!(cluster.status().await?["revisions"][1]["upgrade"], "UnderWay");
-    traffic.expect_no_failure().await?;
+    cluster.condition(240, "Ready", "RolloutHeld").await?;
+    assert_eq!(long.finish().await?.rows.len(), 60_175);
     cluster.replaced(&coordinator).await?;
+    traffic.expect_no_failure().await?;
     cluster.ready().await?;
     assert!(cluster.status().await?["warnings"].to_string().contains("allowAnonymous"));
 

@@ -39,12 +39,18 @@ pub(super) fn refusal(situation: &Situation, blueprint: &Blueprint) -> Option<In
     (!is_so_already).then_some(invalid)
 }
 
-pub(super) fn plan(situation: &Situation, blueprint: &Blueprint, pools: &Pools, plan: &mut Plan) -> Access {
+pub(super) fn plan(
+    situation: &Situation,
+    blueprint: &Blueprint,
+    pools: &Pools,
+    to_gateway: bool,
+    plan: &mut Plan,
+) -> Access {
     let Situation { cluster, observed, now, .. } = *situation;
     let entrance = pools.named(&blueprint.entrance().pool.name);
     let may_widen = !entrance.is_changed() && !entrance.is_draining(now);
     let (policies, service) =
-        (resources::network_policies(cluster, &observed.inputs), resources::client_service(cluster));
+        (resources::network_policies(cluster, &observed.inputs), resources::client_service(cluster, to_gateway));
     let ingress = served(situation, resources::ingress(cluster), plan);
 
     let unwanted = situation.children().filter(is_ingress);
@@ -65,14 +71,22 @@ pub(super) fn plan(situation: &Situation, blueprint: &Blueprint, pools: &Pools, 
     });
     narrowing.into_iter().for_each(|action| plan.chain(Group::Access, [action]));
 
-    let first_service = if may_widen { service.clone() } else { resources::unexposed_client_service(cluster) };
+    // The gateway asks for no login and hides none, so clients move behind it whenever it is ready.
+    let selector = &service.body["spec"]["selector"];
+    let moves = situation.child(&service).filter(|live| !may_widen && live.body["spec"]["selector"] != *selector);
+    let moves = moves.map(|live| Action::Patch(live.into(), json!({"selector": selector})));
+
+    let first_service =
+        if may_widen { service.clone() } else { resources::unexposed_client_service(cluster, to_gateway) };
     let absent = policies.iter().chain([&first_service]).filter(|wanted| situation.child(wanted).is_none());
     let to_create: Vec<_> = absent.filter_map(|wanted| drift::apply(situation, wanted)).collect();
+    plan.chain(Group::Access, moves.filter(|_| to_create.is_empty()));
     // What restricts access comes before what gives it.
     let mut wanted: Vec<_> = policies.into_iter().chain([service]).chain(ingress).collect();
     let mut widening: Vec<_> = wanted.iter().filter_map(|wanted| drift::apply(situation, wanted)).collect();
     let spare = situation.children().filter(|live| live.kind == Kind::NetworkPolicy && !live.is_terminating());
-    widening.extend(spare.filter(|_| cluster.spec.network_policy.is_none()).map(|live| Action::Delete(live.into())));
+    let is_spare = |live: &&Live| wanted.iter().all(|it| it.kind != live.kind || it.name() != live.name());
+    widening.extend(spare.filter(is_spare).map(|live| Action::Delete(live.into())));
     let finding = match may_widen || widening.is_empty() {
         true => Reason::Applied.with("the Services, ingress and network policies are as the spec says"),
         false => {

@@ -217,8 +217,14 @@ impl Plan {
         let news = ready.and_then(|ready| {
             let is_one_of = |reasons: &[Reason]| reasons.iter().any(|reason| ready.is(*reason));
             let routine = is_one_of(&[Reason::Starting, Reason::Provisioning, Reason::Stopping, Reason::Deleting]);
-            let warning =
-                !is_one_of(&[Reason::Running, Reason::Stopped, Reason::Paused, Reason::Proving, Reason::RolloutHeld]);
+            let warning = !is_one_of(&[
+                Reason::Running,
+                Reason::Stopped,
+                Reason::Suspended,
+                Reason::Paused,
+                Reason::Proving,
+                Reason::RolloutHeld,
+            ]);
             (!routine).then(|| Notice { warning, reason: ready.reason.clone(), message: ready.message.clone() })
         });
         let warnings = self.status.warnings.iter().filter(|warning| !self.before.warnings.contains(warning));

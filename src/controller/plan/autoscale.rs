@@ -18,7 +18,7 @@ pub(super) fn workers(situation: &Situation, plan: &mut Plan) -> Option<i32> {
             let live = observed.child(Kind::Deployment, &cluster.name_of(cluster.default_workers()));
             let replicas = live.map_or(0, |live| live.replicas());
             let before = stored.status.autoscaling.clone().unwrap_or(Scale { replicas, ..Scale::default() });
-            step(settings, &before, observed.load, now)
+            step(settings, &before, observed.load(), now)
         });
     let replicas = plan.status.autoscaling.as_ref()?.replicas;
     if observed.coordinator().is_some() {

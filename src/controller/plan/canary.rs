@@ -24,7 +24,7 @@ pub(super) fn prove(situation: &Situation, blueprint: &Blueprint, changed: &[&Po
     };
     let (cluster, all) = (&blueprint.cluster, Pools::new(&blueprint, situation.observed, None));
     let canaries: Vec<_> = changed.iter().map(|pool| all.named(pool.name())).collect();
-    let mut objects = vec![resources::coordinators_service(cluster)];
+    let mut objects = vec![resources::coordinators_service(cluster, Default::default())];
     for PoolState { workload, .. } in &canaries {
         let deployment = workload.deployment(cluster, &situation.observed.inputs, 1, Replacement::InPlace);
         objects.extend([workload.config.clone(), deployment]);

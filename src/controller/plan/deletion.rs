@@ -32,8 +32,11 @@ pub fn deletion(situation: &Situation) -> Plan {
     let is_last = |order: &job::Order| matches!(order.task, Task::Retire { last: true, .. });
     let (last_jobs, other_jobs): (Vec<_>, Vec<_>) =
         observed.jobs.iter().partition(|job| job.order.as_ref().is_some_and(is_last));
-    let doomed =
-        observed.deployments().chain(other_jobs.iter().map(|job| &job.live)).filter(|live| !live.is_terminating());
+    let doomed = observed
+        .deployments()
+        .chain(observed.gateway())
+        .chain(other_jobs.iter().map(|job| &job.live))
+        .filter(|live| !live.is_terminating());
     plan.chain(Group::Pods, doomed.map(|live| Action::Delete(live.into())));
 
     let waiting_for = if other_jobs.is_empty() { sweep_next(situation, &mut plan) } else { "its Jobs to stop".into() };

@@ -1,8 +1,10 @@
 //! Ready, which is about the spec; Available, which is about queries; and the counts of workers.
 
 use super::{
-    COUNT, Guard, Plan, Situation,
+    super::views::Pod,
+    COUNT, Guard, Plan, Situation, handover,
     pools::{PoolState, Pools},
+    rollout::to_go_now,
 };
 use crate::{
     api::{
@@ -12,16 +14,20 @@ use crate::{
     resources::{self, Blueprint, NO_WORKERS, labels},
 };
 
-/// `storage` and `rollout` are what the other parts of the plan are waiting for.
-pub(super) fn report(
-    situation: &Situation,
-    blueprint: &Blueprint,
-    pools: &Pools,
-    storage: Option<Finding>,
-    rollout: Option<Finding>,
-    plan: &mut Plan,
-) {
+/// What the other parts of the plan are waiting for.
+pub(super) struct Waits {
+    pub storage: Option<Finding>,
+    pub rollout: Option<Finding>,
+    pub gateway: Option<Finding>,
+    /// Whether clients are behind a gateway.
+    pub has_gateway: bool,
+}
+
+pub(super) fn report(situation: &Situation, blueprint: &Blueprint, pools: &Pools, waits: Waits, plan: &mut Plan) {
     let Situation { cluster, observed, now, .. } = *situation;
+    let Waits { storage, rollout, gateway, has_gateway } = waits;
+    let has_no_door = has_gateway && observed.gateway().is_none_or(|live| live.count("readyReplicas") == 0);
+    let no_door = has_no_door.then(|| Reason::Starting.with("no gateway is ready"));
     count(situation, pools, plan);
     plan.status.warnings.extend(observed.stuck_pods(now));
     observed
@@ -29,6 +35,15 @@ pub(super) fn report(
         .filter_map(|pod| pod.stuck_from)
         .filter(|from| *from > now)
         .for_each(|from| plan.wake_at(from));
+    if cluster.is_suspended {
+        let suspended =
+            Reason::Suspended.with("the cluster was idle, so only its gateway runs; the next query wakes it");
+        plan.set(ConditionType::Available, Some(no_door.is_none()), no_door.as_ref().unwrap_or(&suspended));
+        return match gateway {
+            Some(finding) => plan.fail(finding),
+            None => plan.conclude(ConditionType::Ready, &suspended),
+        };
+    }
     if cluster.spec.stopped {
         let running: Vec<_> = observed.pods.iter().filter(|pod| !pod.is_stuck(now)).cloned().collect();
         let stuck = observed.stuck_pods(now).next().unwrap_or("no pod runs".into());
@@ -43,7 +58,7 @@ pub(super) fn report(
         Some(finding) if finding.reason == Reason::Provisioning => (Some(finding), None),
         fault => (None, fault),
     };
-    let rules = observed.load.filter(|load| load.has_broken_rules).map(|_| {
+    let rules = observed.load().filter(|load| load.has_broken_rules).map(|_| {
         Reason::RulesBroken.with("the coordinator cannot read its access rules, and refuses every query; correct them")
     });
     let serving = match blueprint.lacks_workers() {
@@ -52,15 +67,20 @@ pub(super) fn report(
     };
     // While a change waits, the check is of its settings, and not of those that serve.
     let broken_store = storage.clone().filter(|_| !pools.iter().any(PoolState::is_changed));
-    let available = rules.clone().or(broken_store).or_else(|| absent(situation, pools)).unwrap_or(serving.clone());
+    let available =
+        rules.clone().or(broken_store).or(no_door).or_else(|| absent(situation, pools)).unwrap_or(serving.clone());
     plan.set(ConditionType::Available, Some(available.reason == Reason::Running), &available);
 
     let missing = || observed.missing(blueprint.references()).map(|missing| Reason::ReferenceMissing.with(missing));
-    let unready = pools.iter().filter_map(|pool| unready(situation, blueprint, pool));
+    let unready = pools.iter().filter_map(|pool| unready(situation, blueprint, pool)).chain(gateway);
     // Faults first, since they are what a person can act on.
     let (starting, failing): (Vec<_>, Vec<_>) = unready.partition(|finding| finding.reason == Reason::Starting);
     let faults = rollout.or(storage).or_else(missing).or(rules).into_iter().chain(failing);
-    match faults.chain(checking).chain(starting).next() {
+    let draining = handover::is_under_way(situation, pools).then(|| {
+        let finishes = "the new revision takes new queries, while the old one finishes its own";
+        Reason::RolloutHeld.with(format!("{finishes}, for up to spec.rollout.maxWait; {}", to_go_now()))
+    });
+    match faults.chain(checking).chain(draining).chain(starting).next() {
         Some(finding) => plan.fail(finding),
         None => plan.conclude(ConditionType::Ready, &serving),
     }
@@ -74,7 +94,7 @@ fn count(situation: &Situation, pools: &Pools, plan: &mut Plan) {
     let selector =
         labels::of_pool(cluster, cluster.default_workers()).into_iter().map(|(key, value)| format!("{key}={value}"));
     plan.status.selector = Some(selector.collect::<Vec<_>>().join(","));
-    plan.status.queries = observed.load.map(|load| load.unfinished as i64);
+    plan.status.queries = observed.load().map(|load| load.unfinished as i64);
     if observed.coordinator().is_some() {
         plan.wake_at(now + COUNT);
     }
@@ -84,7 +104,12 @@ fn count(situation: &Situation, pools: &Pools, plan: &mut Plan) {
 fn absent(situation: &Situation, pools: &Pools) -> Option<Finding> {
     let is_there = |role: Role| match role {
         Role::Worker if situation.cluster.spec.workers.autoscaling.is_some() => true,
-        Role::Coordinator if situation.observed.coordinator().is_none() => false,
+        // Behind a gateway, one that is terminating serves until its successor does.
+        Role::Coordinator => {
+            let serves = |pod: &Pod| pod.process.is_some() && pod.unready_since.is_none();
+            let mut pods = situation.observed.coordinators(situation.now);
+            pods.any(|pod| serves(pod) && (!pod.terminating || !pod.generation.is_empty()))
+        }
         _ => pools.iter().any(|pool| pool.role() == role && pool.count("readyReplicas") > 0),
     };
     let absent = pools.iter().find(|pool| pool.replicas > 0 && !is_there(pool.role()))?;

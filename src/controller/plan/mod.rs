@@ -7,6 +7,8 @@ mod canary;
 mod cleaner;
 mod deletion;
 mod drift;
+mod gateway;
+mod handover;
 mod health;
 mod jobs;
 mod observed;
@@ -16,6 +18,7 @@ mod revisions;
 mod rollout;
 mod stages;
 mod storage;
+mod suspend;
 #[cfg(test)]
 mod tests;
 mod workloads;
@@ -33,7 +36,7 @@ use super::{
 };
 use crate::{
     api::{
-        Cluster, Invalid,
+        Cluster, Invalid, Role,
         status::{ConditionType, Reason, Upgrade},
     },
     engine::{self, pod::internal_secret},
@@ -127,14 +130,21 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
 
     plan.status.warnings = blueprint.warnings();
     let pools = &Pools::new(blueprint, observed, autoscale::workers(situation, &mut plan));
-    let access = access::plan(situation, blueprint, pools, &mut plan);
-    let objections = rollout::Objections { to_any_pod: foreign_claim.or(access.objection), storage: storage.clone() };
-    let rollout = rollout::decide(situation, blueprint, pools, objections, &mut plan);
+    suspend::plan(situation, &mut plan);
+    let front = gateway::plan(situation, blueprint, pools, &mut plan);
+    let access = access::plan(situation, blueprint, pools, front.has_gateway, &mut plan);
+    // New pods find each other through the gateway.
+    let no_gateway = front.unready.clone().filter(|_| !front.has_gateway);
+    let to_any_pod = foreign_claim.or(access.objection).or(no_gateway);
+    let objections = rollout::Objections { to_any_pod, storage: storage.clone() };
+    let rollout = rollout::decide(situation, blueprint, pools, objections, front.has_moved, &mut plan);
     let to_create = [claims.to_create, access.to_create].concat();
     let wanted = workloads::converge(situation, blueprint, pools, &rollout, to_create, &mut plan);
-    workloads::prune(situation, pools, &[wanted, access.wanted].concat(), &mut plan);
+    workloads::prune(situation, pools, &[wanted, access.wanted, front.wanted].concat(), &mut plan);
     cleaner::plan(situation, storage_ready, &mut plan);
-    health::report(situation, blueprint, pools, storage, rollout.waiting, &mut plan);
+    let waits =
+        health::Waits { storage, rollout: rollout.waiting, gateway: front.unready, has_gateway: front.has_moved };
+    health::report(situation, blueprint, pools, waits, &mut plan);
     if all_recorded { plan } else { plan.without_actions() }
 }
 
@@ -142,7 +152,9 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
 pub fn needs_load(blueprint: &Blueprint, observed: &Observed) -> bool {
     let (spec, spared) = (&blueprint.cluster.spec, rollout::spare_coordinator(blueprint, observed));
     let restarts = || Pools::new(spared.as_ref().unwrap_or(blueprint), observed, None).endanger_queries();
-    !spec.stopped && (spec.workers.autoscaling.is_some() || restarts())
+    let hands_over = observed.engine_pods().filter(|pod| pod.role == Some(Role::Coordinator)).count() > 1;
+    spec.suspend_when_idle_for.is_some()
+        || !spec.stopped && (spec.workers.autoscaling.is_some() || hands_over || restarts())
 }
 
 pub fn paused(stored: &Stored, now: Timestamp) -> Plan {

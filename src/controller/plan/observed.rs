@@ -15,12 +15,16 @@ use crate::{
 pub struct Observed {
     /// All but pods and Jobs.
     pub children: Vec<Live>,
+    /// Of the engine and of the Jobs.
     pub pods: Vec<Pod>,
+    pub gateway_pods: Vec<Pod>,
     pub jobs: Vec<Job>,
     pub inputs: Inputs,
     pub(in crate::controller) found: BTreeMap<(Kind, String), Arc<Found>>,
-    /// `None` if the coordinator was not asked, or did not say.
-    pub load: Option<Load>,
+    /// What each coordinator pod said that was asked and answered.
+    pub loads: BTreeMap<String, Load>,
+    /// Whether a statement waits at the gateway of a suspended cluster.
+    pub has_demand: bool,
     /// The UIDs of other clusters that spool in the same folder.
     pub neighbours: Vec<String>,
     /// Kinds whose CRD is not installed.
@@ -76,8 +80,13 @@ impl Observed {
         self.children.iter().find(|child| child.kind == kind && child.name() == name)
     }
 
+    /// The engine's.
     pub fn deployments(&self) -> impl Iterator<Item = &Live> {
-        self.children.iter().filter(|child| child.kind == Kind::Deployment)
+        self.children.iter().filter(|child| child.kind == Kind::Deployment && !child.is_of_gateway())
+    }
+
+    pub fn gateway(&self) -> Option<&Live> {
+        self.children.iter().find(|child| child.kind == Kind::Deployment && child.is_of_gateway())
     }
 
     /// Engine pods in which a process may run, canaries and terminating ones too.
@@ -94,8 +103,20 @@ impl Observed {
         })
     }
 
-    /// The coordinator that has finished starting and is not on its way out.
+    /// Terminating ones too, but not those that are stuck.
+    pub fn coordinators(&self, now: Timestamp) -> impl Iterator<Item = &Pod> {
+        self.engine_pods().filter(move |pod| pod.role == Some(Role::Coordinator) && !pod.is_stuck(now))
+    }
+
+    /// The newest coordinator that has finished starting and is not on its way out.
     pub fn coordinator(&self) -> Option<&Pod> {
-        self.engine_pods().find(|pod| pod.role == Some(Role::Coordinator) && pod.process.is_some() && !pod.terminating)
+        let serves = |pod: &&Pod| pod.role == Some(Role::Coordinator) && pod.process.is_some() && !pod.terminating;
+        self.engine_pods().filter(serves).max_by_key(|pod| pod.created)
+    }
+
+    /// That of [`Self::coordinator`], if it says, with the queries that others still run.
+    pub fn load(&self) -> Option<Load> {
+        let unfinished = self.loads.values().map(|load| load.unfinished).sum();
+        Some(Load { unfinished, ..*self.loads.get(&self.coordinator()?.name)? })
     }
 }

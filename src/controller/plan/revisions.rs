@@ -33,7 +33,7 @@ impl Revisions {
         let name = |of: fn(&PoolState) -> String| fingerprint(&pools.iter().map(of).collect::<Vec<_>>());
 
         let (Ok(current) | Err(current)) = recorded(name(|pool| pool.live_revision().unwrap_or(&pool.revision).into()));
-        let current = match is_up && !coordinator.is_draining(now) {
+        let current = match is_up && (!coordinator.is_draining(now) || coordinator.has_started()) {
             true => Revision { phase: Phase::Serving, upgrade: None, ..current },
             false if coordinator.problem().is_some() => Revision { phase: Phase::Failed, ..current },
             false => Revision { phase: Phase::Starting, ..current },

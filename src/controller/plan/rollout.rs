@@ -3,17 +3,18 @@
 use super::{
     Observed, POLL, Plan, RECHECK, Situation,
     canary::{self, Proof},
+    handover,
     pools::{PoolState, Pools},
     revisions::Revisions,
     stages,
 };
 use crate::{
     api::{
-        Cluster, Strategy, request,
+        Admission, Cluster, Strategy, request,
         status::{Finding, HeldRollout, Phase, Reason, Upgrade},
     },
     engine,
-    resources::{Blueprint, Manifest, labels},
+    resources::{Blueprint, Kind, Manifest, labels},
 };
 
 #[derive(Default)]
@@ -23,6 +24,11 @@ pub(super) struct Rollout {
     pub canaries: Vec<Manifest>,
     /// Whether new pods prove themselves beside the old ones.
     pub side_by_side: bool,
+    /// Whether a new coordinator starts beside the old one, behind the gateway.
+    pub overlaps: bool,
+    /// Whether a person has said not to wait for queries.
+    pub is_hurried: bool,
+    pub admission: Admission,
     /// Why the running pods stay as they are.
     pub waiting: Option<Finding>,
 }
@@ -51,24 +57,31 @@ pub(super) fn decide(
     blueprint: &Blueprint,
     pools: &Pools,
     objections: Objections,
+    has_gateway: bool,
     plan: &mut Plan,
 ) -> Rollout {
-    let Situation { stored, cluster, observed, .. } = *situation;
+    let Situation { stored, cluster, observed, now, .. } = *situation;
     let mut revisions = Revisions::read(situation, pools, objections.storage.is_none());
     let membership = engine::driver(cluster.spec.engine).membership(cluster);
     let mut rollout = Rollout {
         side_by_side: revisions.has_served
             && cluster.spec.rollout.strategy == Strategy::SideBySide
             && pools.coordinator().live.is_some_and(|live| live.annotation(labels::MEMBERSHIP) == membership),
+        is_hurried: is_told_to_go(situation),
         ..Rollout::default()
     };
+    let may_overlap = blueprint.gateway.as_ref().is_some_and(|gateway| gateway.allows_overlap);
+    rollout.overlaps = rollout.side_by_side && may_overlap;
+    let is_leaving = observed.coordinators(now).any(|pod| pod.terminating);
     let is_due = |pool: &&PoolState| {
         !pool.is_applied() && !(revisions.has_served && stages::waits(situation, pools, pool, rollout.side_by_side))
     };
     let due: Vec<_> = pools.iter().filter(is_due).collect();
     if !pools.iter().any(PoolState::is_changed) {
         plan.status.rollout = None;
-        plan.status.last_roll_request = stored.request(request::ROLL_NOW).cloned();
+        if !has_gateway || !is_leaving && !pools.coordinator().is_draining(now) {
+            plan.status.last_roll_request = stored.request(request::ROLL_NOW).cloned();
+        }
     }
 
     let missing = observed.missing(blueprint.references()).map(|missing| Reason::ReferenceMissing.with(missing));
@@ -78,7 +91,20 @@ pub(super) fn decide(
         .or(unsound.map(|finding| stay(&finding, "Until then the running pods stay as they are")))
         .or_else(|| queue(situation, &mut revisions, plan))
         .or_else(|| prove(situation, blueprint, &due, &mut revisions, &mut rollout, plan))
-        .or_else(|| hold(situation, pools, plan));
+        .or_else(|| after_handover(situation, pools, &due, &rollout));
+    let is_held = rollout.waiting.is_none() && !rollout.overlaps && {
+        rollout.waiting = hold(situation, pools, has_gateway, plan);
+        rollout.waiting.is_some()
+    };
+    let is_replaced_in_place = !rollout.overlaps && pools.coordinator().is_draining(now) || !may_overlap && is_leaving;
+    rollout.admission = match has_gateway {
+        true if rollout.is_hurried => Admission::Hurry,
+        // With no count of queries, to keep new ones back would bring nothing nearer.
+        true if is_held && observed.load().is_some() || is_replaced_in_place || cluster.is_suspended => {
+            Admission::Queue
+        }
+        _ => Admission::Open,
+    };
     if rollout.waiting.is_none() {
         rollout.released = due.iter().map(|pool| pool.name().into()).collect();
     }
@@ -147,11 +173,23 @@ fn prove(
     finding
 }
 
+/// A Deployment would take away at once the workers that the last change has brought.
+fn after_handover(situation: &Situation, pools: &Pools, due: &[&PoolState], rollout: &Rollout) -> Option<Finding> {
+    let waits = rollout.overlaps && !rollout.is_hurried && !due.is_empty() && handover::is_under_way(situation, pools);
+    let message =
+        || format!("the change waits until the revision before last has finished its queries; {}", to_go_now());
+    waits.then(|| Reason::RolloutHeld.with(message()))
+}
+
 /// Holds back a change that would fail queries.
-fn hold(situation: &Situation, pools: &Pools, plan: &mut Plan) -> Option<Finding> {
+fn hold(situation: &Situation, pools: &Pools, has_gateway: bool, plan: &mut Plan) -> Option<Finding> {
     // With its workers' Deployment gone, a coordinator's queries could only wait out the hold.
     pools.default_workers().live.filter(|_| pools.endanger_queries())?;
-    let waits_for = match situation.observed.load.map(|load| load.unfinished) {
+    let mut services = situation.children().filter(|live| live.kind == Kind::Service);
+    let is_queueing = services.any(|live| live.label(labels::ADMISSION).parse() == Ok(Admission::Queue))
+        && situation.stored.status.rollout.as_ref().is_some_and(|held| situation.now >= held.since + 2 * POLL);
+    let waits_for = match situation.observed.load().map(|load| load.unfinished) {
+        Some(0) if has_gateway && !is_queueing => "the gateway to keep new queries back".into(),
         Some(0) => return None,
         Some(1) => "1 query to finish".into(),
         Some(queries) => format!("{queries} queries to finish"),
@@ -176,6 +214,6 @@ fn wait(situation: &Situation, plan: &mut Plan) -> Option<jiff::Timestamp> {
     Some(until)
 }
 
-fn to_go_now() -> String {
+pub(super) fn to_go_now() -> String {
     format!("to go now, give the annotation {} a new value", request::ROLL_NOW)
 }

@@ -1,11 +1,13 @@
 //! The writes for pods: those of a rollout in one chain, and each pool's upkeep in its own.
 
+use std::collections::BTreeSet;
+
 use jiff::SignedDuration;
 use serde_json::json;
 
 use super::{
     super::views::Live,
-    Action, Group, Guard, Plan, Situation, drift,
+    Action, Group, Guard, Plan, Situation, drift, handover,
     pools::{PoolState, Pools},
     rollout::Rollout,
 };
@@ -28,7 +30,13 @@ pub(super) fn converge(
     plan: &mut Plan,
 ) -> Vec<Manifest> {
     let Situation { stored, cluster, observed, .. } = *situation;
-    let mut wanted = blueprint.internals();
+    let mut wanted = blueprint.internals(rollout.admission);
+    let generation = blueprint.entrance().generation(&observed.inputs).filter(|_| rollout.waiting.is_none());
+    // The gateway needs the Service of a generation for as long as that has pods.
+    let live = pools.iter().filter_map(|pool| pool.live).map(|live| live.template().generation);
+    let generations: BTreeSet<_> =
+        live.chain(observed.engine_pods().map(|pod| pod.generation.clone())).chain(generation).collect();
+    wanted.extend(generations.iter().filter(|it| !it.is_empty()).map(|it| resources::discovery_service(cluster, it)));
     to_create.extend(wanted.iter().filter_map(|manifest| drift::apply(situation, manifest)));
     let is_starting = !cluster.spec.stopped && pools.coordinator().live.is_none_or(|live| live.replicas() == 0);
     let may_start = rollout.waiting.is_none() && Guard::is_free_of_unattended_sweeps(&observed.jobs, &observed.pods);
@@ -102,13 +110,20 @@ fn replacement(
     let out_of_patience =
         pool.no_room_since().filter(|_| is_under_way).map(|since| since + cluster.spec.rollout.max_wait.0);
     out_of_patience.filter(|time| *time > now).into_iter().for_each(|time| plan.wake_at(time));
+    let linger =
+        (rollout.overlaps && !rollout.is_hurried).then(|| handover::linger(situation, pools, pool, plan)).flatten();
+    // A pod that never started is worth no room.
+    let has_nothing_to_keep = pool.role() == Role::Coordinator && pool.is_changed() && !rollout.overlaps;
     match [Replacement::AtOnce, Replacement::InPlace].into_iter().find(has_begun) {
         Some(begun) => begun,
-        None if out_of_patience.is_some_and(|time| now >= time) => Replacement::InPlace,
+        None if out_of_patience.is_some_and(|time| now >= time) || has_nothing_to_keep => Replacement::InPlace,
+        None if let Some(linger) = linger => linger,
         None if proves_itself && (pool.is_changed() || pool.is_draining(now) && !pool.has_started()) => {
             Replacement::Surge
         }
-        None if pool.role() == Role::Worker && pool.is_changed() && restarts_all => Replacement::AtOnce,
+        None if pool.role() == Role::Worker && pool.is_changed() && restarts_all && !rollout.overlaps => {
+            Replacement::AtOnce
+        }
         None => usual,
     }
 }

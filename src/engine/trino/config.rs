@@ -3,7 +3,7 @@
 use super::{
     Node, PORT, authentication,
     container::{DATA_DIR, SHARED_SECRET_VARIABLE},
-    tls, units, validation,
+    gateway, tls, units, validation,
 };
 use crate::{
     api::{Cluster, Duration, Invalid, Pool, RetryPolicy, Role},
@@ -61,6 +61,10 @@ pub(super) fn finish(node: &mut Node, heap: u64) -> Result<(), Invalid> {
     }
     if node.is_coordinator() {
         refuse_open_door(node, &file)?;
+        // Only now, since the gateway is no proxy that has ended TLS.
+        if gateway::of(node.cluster).is_some() && file.get(tls::FORWARDED).is_none() {
+            file.set(tls::FORWARDED, true);
+        }
     } else {
         // With a shorter one, a worker would leave while the coordinator still sends it tasks.
         file.set(GRACE, shutdown_grace(node.cluster, pool));

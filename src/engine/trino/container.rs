@@ -47,7 +47,7 @@ pub(super) fn base(cluster: &Cluster, pool: &Pool, release: u32, image: String) 
         process.set_variable(secret_variable("INTERNAL_TOKEN", &secret, Signing::of(release).token_key()));
         process.set_variable(variable("COORDINATOR_URL", coordinator_url(cluster)));
         process.set_variable(variable("SHUTDOWN_GRACE_SECONDS", grace));
-        process.container.lifecycle = before_stop(include_str!("drain.sh"));
+        process.container.lifecycle = before_stop(concat!(include_str!("hooks.sh"), include_str!("drain.sh")));
         process.grace_seconds = pool.drain_timeout.0.as_secs() + 2 * grace;
     }
     process

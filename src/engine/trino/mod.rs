@@ -8,6 +8,7 @@ mod config;
 mod container;
 mod exchange;
 mod extras;
+mod gateway;
 mod jvm;
 mod layout;
 mod misplaced;
@@ -16,6 +17,7 @@ mod results;
 mod rivals;
 mod secret;
 mod segments;
+mod tasks;
 mod tls;
 mod units;
 mod validation;
@@ -31,6 +33,7 @@ pub use jvm::FOLLOWED;
 pub(super) use layout::query_of;
 pub use rivals::Rivals;
 pub use segments::Segments;
+pub use tasks::abort_tasks;
 use url::Url;
 pub use validation::{check_property, why_needless};
 pub use witness::Coordinators;
@@ -40,10 +43,10 @@ use super::{
     java::{self, PropertiesFile},
     pod::secret_variable,
 };
-use crate::api::{Cluster, Invalid, Pool, RetryPolicy, Role, Store, fingerprint};
+use crate::api::{
+    Cluster, Invalid, Pool, RetryPolicy, Role, Store, TRINO_PORT as PORT, TRINO_TLS_PORT as TLS_PORT, fingerprint,
+};
 
-const PORT: u16 = 8080;
-const TLS_PORT: u16 = 8443;
 const OLDEST_RELEASE: u32 = 434;
 
 pub(super) struct Trino;
@@ -103,6 +106,7 @@ impl Driver for Trino {
         exchange::add(&mut node)?;
         catalogs::add(&mut node)?;
         results::add(&mut node)?;
+        gateway::add(&mut node)?;
         tls::add(&mut node);
         if node.is_coordinator() {
             authentication::add(&mut node)?;
@@ -120,6 +124,10 @@ impl Driver for Trino {
         Entrance { role: Role::Coordinator, http: PORT, https }
     }
 
+    fn gateway(&self, cluster: &Cluster) -> Option<super::Gateway> {
+        gateway::of(cluster)
+    }
+
     fn coordinator_port(&self) -> u16 {
         PORT
     }
@@ -132,7 +140,10 @@ impl Driver for Trino {
         let is_scraped = cluster.spec.monitoring.is_none() || self.metrics_login(cluster).is_some();
         let unscraped = "spec.monitoring: the coordinator asks for a login, so only workers are scraped; \
                          set monitoring.loginSecret and trino.tls.secret";
-        catalogs::unwritable(cluster).chain((!is_scraped).then(|| unscraped.into())).collect()
+        catalogs::unwritable(cluster)
+            .chain(gateway::obstacle(cluster))
+            .chain((!is_scraped).then(|| unscraped.into()))
+            .collect()
     }
 
     fn asks_for_login(&self, files: &BTreeMap<String, String>) -> bool {

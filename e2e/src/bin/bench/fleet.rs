@@ -58,7 +58,7 @@ async fn create(bare: &Bare, count: usize, then: impl AsyncFn(usize) -> Result<(
     });
     let api = Api::<PartialObjectMeta<DynamicObject>>::all_with(bare.admin.0.clone(), &Kind::Deployment.resource());
     let all_exist =
-        watcher(api, watcher::Config::default()).applied_objects().take(2 * count).try_for_each(async |_| Ok(()));
+        watcher(api, watcher::Config::default()).applied_objects().take(3 * count).try_for_each(async |_| Ok(()));
     let (made, exist) = tokio::join!(make, all_exist);
     made.and(exist.map_err(Into::into))?;
     Ok(started.elapsed().as_secs_f64())

@@ -20,14 +20,17 @@ async fn its_own_account_lasts_through_the_last_sweep_of_a_foreground_deletion()
     });
     let cluster = Cluster::apply(&namespace, &without_engine(&namespace, spec)?).await?;
     cluster.condition(60, "StorageReady", "Provisioned").await?;
-    let (service, pod) = (namespace.get("services/analytics").await?, namespace.list("pods").await?.remove(0));
+    let (service, pod) = (
+        namespace.get("services/analytics").await?,
+        namespace.list("pods?labelSelector=querycluster.dev/pool").await?.remove(0),
+    );
     assert_eq!([&service["spec"]["type"], &service["metadata"]["annotations"]["internal"]], ["LoadBalancer", "true"]);
     assert_eq!(
         [&pod["spec"]["serviceAccountName"], &pod["spec"]["imagePullSecrets"][0]["name"]],
         ["analytics", "minio-keys"]
     );
     assert_eq!(namespace.get("ingresses/analytics").await?["spec"]["tls"][0]["secretName"], "tls");
-    assert_eq!(namespace.list("networkpolicies").await?.len(), 3);
+    assert_eq!(namespace.list("networkpolicies").await?.len(), 4);
 
     cluster.edit(json!({"service": null, "ingress": null})).await?;
     namespace.wait_until_gone(30, "ingresses/analytics").await?;

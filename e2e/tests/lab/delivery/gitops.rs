@@ -118,9 +118,13 @@ async fn from_a_stalled_release_to_a_pruned_one() -> Result<()> {
     let (_, _query) = cluster.trino().spawn("SELECT count(*) FROM system.runtime.nodes, UNNEST(sequence(1, 9999)) a, UNNEST(sequence(1, 9999)) b, UNNEST(sequence(1, 9999)) c").await?;
     let coordinator = cluster.coordinator().await?;
     plugin(&namespace, "restart").await?;
-    cluster.condition(240, "Ready", "RolloutHeld").await?;
+    let is_draining = async || {
+        let pods = cluster.pods("coordinator").await?;
+        holds(pods.iter().any(|pod| pod.terminating && pod.name == coordinator.name), pods)
+    };
+    eventually(240, "the old coordinator to wait for its query", is_draining).await?;
     plugin(&namespace, "restart --now").await?;
-    namespace.wait_until_gone(90, &format!("pods/{}", coordinator.name)).await?;
+    namespace.wait_until_gone(60, &format!("pods/{}", coordinator.name)).await?;
     cluster.edit(json!({"reconcilePaused": true})).await?;
     eventually(30, "a pause", async || health(&namespace).await.and_then(|it| holds(it == "Suspended", it))).await?;
 

@@ -10,6 +10,8 @@ use serde_json::json;
 
 use super::locked;
 
+const GROUPS: &str = "SELECT orderkey, max(orderpriority) FROM hive.lab.orders WHERE orderkey <= 2400000 GROUP BY 1";
+
 async fn is_told_to_leave(pod: &Pod) -> Result<()> {
     let state = reqwest::get(format!("http://{}:8080/v1/info/state", pod.address)).await?.text().await?;
     holds(state.contains("SHUTTING_DOWN"), &state)
@@ -20,10 +22,7 @@ async fn drains(cluster: &Cluster, cause: impl AsyncFnOnce(&[Pod]) -> Result<()>
     cluster.ready().await?;
     let mut workers = cluster.pods("worker").await?;
     workers.retain(|pod| !pod.terminating);
-    let query = cluster
-        .trino()
-        .half_read("SELECT orderkey, max(orderpriority) FROM hive.lab.orders WHERE orderkey <= 2400000 GROUP BY 1")
-        .await?;
+    let query = cluster.trino().half_read(GROUPS).await?;
     cause(&workers).await?;
     let leaving = async || {
         let pods = cluster.pods("worker").await?;
@@ -67,8 +66,12 @@ async fn workers_finish_their_tasks_under_passwords_and_rules_with_retries_off()
     })
     .await?;
     drains(&cluster, async |_| namespace.kubectl("scale qc/analytics --replicas 1").await.map(drop)).await?;
-    drains(&cluster, async |_| cluster.edit(json!({"workers": {"properties": {"task.max-worker-threads": 6}}})).await)
-        .await?;
+    // Here the old workers stay for as long as their coordinator has the query.
+    let (query, coordinator) = (cluster.trino().half_read(GROUPS).await?, cluster.coordinator().await?);
+    cluster.edit(json!({"workers": {"properties": {"task.max-worker-threads": 6}}})).await?;
+    cluster.condition(300, "Ready", "RolloutHeld").await?;
+    assert_eq!(query.finish().await?.rows.len(), 600_000);
+    cluster.replaced(&coordinator).await?;
     warehouse::check(&cluster.trino().query(WIDE).await?)?;
     assert_eq!(cluster.coordinator().await?.restarts, 0);
     Ok(())

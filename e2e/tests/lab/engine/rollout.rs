@@ -39,12 +39,12 @@ async fn a_bad_change_fails_no_query_and_its_revert_restarts_nothing() -> Result
     let (good, before) = (cluster.get().await?["spec"].take(), serving(&cluster).await?);
     let keys = json!({"AWS_ACCESS_KEY_ID": "wrong-access-key", "AWS_SECRET_ACCESS_KEY": "wrong-secret-key"});
     cluster.namespace.secret("wrong", keys).await?;
-    let catalog = json!({"name": "tpch", "properties": {"connector.name": "tpch", "tpch.splits-per-nod": 4}});
+    let catalog = json!({"name": "lake", "properties": {"connector.name": "hive", "hive.metastore.uri": "thrift://localhost:1", "hive.max-split-siz": "1MB"}});
     let plugin = json!({"name": "absent", "image": format!("trinodb/trino:{}", setting("TRINO")), "path": "/absent"});
     let traffic = Traffic::start(cluster.trino());
     for (change, reason, says) in [
         (json!({"image": "lab.test/no-such-image:1"}), "PodFailing", "no-such-image"),
-        (json!({"trino": {"catalogs": [catalog]}}), "ConfigRefused", "splits-per-nod"),
+        (json!({"trino": {"catalogs": [catalog]}}), "ConfigRefused", "max-split-siz"),
         (json!({"workers": {"jvmOptions": ["-XX:+NoSuchFlag"]}}), "PodFailing", "NoSuchFlag"),
         (json!({"trino": {"plugins": [plugin]}}), "PodFailing", "plugin-absent"),
         (
@@ -71,8 +71,8 @@ async fn a_bad_change_fails_no_query_and_its_revert_restarts_nothing() -> Result
 }
 
 #[tokio::test]
-async fn a_restart_of_the_coordinator_waits_for_queries() -> Result<()> {
-    let cluster = start(json!({})).await?;
+async fn with_no_gateway_a_restart_of_the_coordinator_waits_for_queries() -> Result<()> {
+    let cluster = start(json!({"gateway": {"enabled": false}})).await?;
     let coordinator = cluster.coordinator().await?;
     let query = cluster.trino().half_read(ROWS).await?;
 
@@ -93,12 +93,13 @@ async fn a_restart_of_the_coordinator_waits_for_queries() -> Result<()> {
 /// From 434 to `TRINO`.
 #[tokio::test]
 async fn an_upgrade_goes_ahead_when_max_wait_is_over() -> Result<()> {
-    let cluster = start(json!({"version": 434, "rollout": {"maxWait": "10s"}})).await?;
+    let cluster = start(json!({"version": 434, "rollout": {"maxWait": "40s"}})).await?;
     let (coordinator, version) = (cluster.coordinator().await?, setting("TRINO"));
     let query = cluster.trino().half_read(ROWS).await?;
     cluster.edit(json!({"version": version})).await?;
-    cluster.condition(240, "Reconciling", "RolloutHeld").await?;
+    let traffic = Traffic::start(cluster.trino());
     cluster.replaced(&coordinator).await?;
+    traffic.expect_no_failure().await?;
     assert!(query.finish().await.is_err());
     cluster.ready().await?;
     let versions = cluster

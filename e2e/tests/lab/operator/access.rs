@@ -52,12 +52,14 @@ async fn a_refused_sweep_leaves_it_ready(admin: &Admin) -> Result<()> {
 }
 
 async fn it_is_exposed_only_while_its_pods_have_the_login(admin: &Admin) -> Result<()> {
-    let life = Life::running(admin, "login", &json!({})).await?;
+    // The change then waits, for a coordinator that never says that it is idle.
+    let rollout = json!({"strategy": "InPlace"});
+    let life = Life::running(admin, "login", &json!({"rollout": rollout})).await?;
     let (service, ingress) = (life.child(Kind::Service, ""), life.child(Kind::Ingress, ""));
     let users = json!({"metadata": {"name": "users"}, "stringData": {"passwords": ""}});
     admin.create(&path(Kind::Secret, "login"), &users).await?;
     let trino = json!({"tls": {"endedAtProxy": true}, "authentication": [{"passwordFile": {"name": "users", "key": "passwords"}}]});
-    life.apply(&json!({"trino": trino, "ingress": {"host": "sql.plum.test"}, "service": {"type": "LoadBalancer"}}))
+    life.apply(&json!({"rollout": rollout, "trino": trino, "ingress": {"host": "sql.plum.test"}, "service": {"type": "LoadBalancer"}}))
         .await?;
     life.until("RolloutHeld").await?;
     life.condition(0, "AccessReady", "WaitingForRollout").await?;
@@ -67,7 +69,7 @@ async fn it_is_exposed_only_while_its_pods_have_the_login(admin: &Admin) -> Resu
     life.shows(&ingress, "/kind", json!("Ingress")).await?;
     life.shows(&service, "/spec/type", json!("LoadBalancer")).await?;
 
-    life.apply(&json!({})).await?;
+    life.apply(&json!({"rollout": rollout})).await?;
     life.shows(&ingress, "/kind", Value::Null).await?;
     life.shows(&service, "/spec/type", json!("ClusterIP")).await?;
     life.until("RolloutHeld").await.map(drop)

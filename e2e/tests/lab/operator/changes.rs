@@ -55,12 +55,14 @@ async fn no_pod_names_the_claim_of_someone_else(admin: &Admin) -> Result<()> {
     life.apply(&json!({"exchange": {"s3": null, "volume": {"size": "1Gi"}}})).await?;
     life.until("NameTaken").await?;
     pause(2.0).await;
-    assert_eq!([life.all(Kind::Deployment).await?, life.all(Kind::Job).await?].concat(), [Value::Null; 0]);
+    assert!(
+        !json!([life.all(Kind::Deployment).await?, life.all(Kind::Job).await?]).to_string().contains("analytics-spool")
+    );
     Ok(())
 }
 
 async fn a_stuck_coordinator_holds_up_only_the_sweep(admin: &Admin) -> Result<()> {
-    let life = Life::running(admin, "stuck", &json!({})).await?;
+    let life = Life::running(admin, "stuck", &json!({"gateway": {"enabled": false}})).await?;
     let mut stuck = life.pod("coordinator").await?;
     stuck["spec"]["nodeName"] = json!("lost");
     // With no kubelet to end it, it stays as it would on a silent node.
@@ -112,8 +114,10 @@ async fn nine_of_ten_workers_are_available(admin: &Admin) -> Result<()> {
 }
 
 async fn with_no_retries_a_change_for_workers_waits(admin: &Admin) -> Result<()> {
-    let life = Life::running(admin, "none", &json!({"retry": {"policy": "None"}})).await?;
-    let mut spec = json!({"retry": {"policy": "None"}, "workers": {"properties": {"a": "b"}}});
+    let life =
+        Life::running(admin, "none", &json!({"gateway": {"enabled": false}, "retry": {"policy": "None"}})).await?;
+    let mut spec =
+        json!({"gateway": {"enabled": false}, "retry": {"policy": "None"}, "workers": {"properties": {"a": "b"}}});
     life.apply(&spec).await?;
     let held = life.until("RolloutHeld").await?;
     assert_eq!(admin.get(&life.child(Kind::Deployment, "-worker")).await?["metadata"]["generation"], 1);

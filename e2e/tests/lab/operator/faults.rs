@@ -26,7 +26,7 @@ async fn grow(life: &Life) -> Result<()> {
     life.until("Running").await?;
     merge(
         &mut spec,
-        &json!({"version": "485", "networkPolicy": null, "allowAnonymous": true, "ingress": {"host": "example.com"}}),
+        &json!({"version": "485", "rollout": {"strategy": "InPlace"}, "networkPolicy": null, "allowAnonymous": true, "ingress": {"host": "example.com"}}),
     );
     life.apply(&spec).await?;
     life.until("RolloutHeld").await?;
@@ -53,11 +53,11 @@ async fn disturbed(bare: &Bare, namespace: &str, trouble: Trouble, expected: &st
     Ok(operator.faults())
 }
 
-fn expect_one_secret_and_a_last_sweep_each(bare: &Bare, runs: &[String]) -> Result<()> {
+fn expect_secrets_made_once_and_a_last_sweep(bare: &Bare, runs: &[String]) -> Result<()> {
     let requests = bare.requests()?;
     for namespace in runs {
         let made = || requests.iter().filter(|request| request.namespace == *namespace && request.code == 201);
-        assert_eq!(made().filter(|request| request.resource == "secrets").count(), 1, "{namespace}");
+        assert_eq!(made().filter(|request| request.resource == "secrets").count(), 2, "{namespace}");
         assert!(made().any(|request| request.name.contains("-sweep-")), "{namespace}");
     }
     Ok(())
@@ -81,7 +81,7 @@ async fn a_crash_before_or_after_every_write() -> Result<()> {
             break;
         }
     }
-    expect_one_secret_and_a_last_sweep_each(&bare, &runs)
+    expect_secrets_made_once_and_a_last_sweep(&bare, &runs)
 }
 
 #[tokio::test]
@@ -93,7 +93,7 @@ async fn stale_caches_lost_events_and_refusals() -> Result<()> {
         runs.iter().zip(1..).map(|(namespace, seed)| disturbed(&bare, namespace, Trouble::Noise { seed }, &expected));
     let faults = futures::future::try_join_all(run).await?;
     assert!(faults.iter().all(|faults| *faults > 10), "{faults:?}");
-    expect_one_secret_and_a_last_sweep_each(&bare, &runs)
+    expect_secrets_made_once_and_a_last_sweep(&bare, &runs)
 }
 
 #[tokio::test]
@@ -107,7 +107,7 @@ async fn a_name_used_again_at_once_and_a_restart_of_the_api_server() -> Result<(
     // A person who will not wait takes the finalizer off, so the old one's clean-up is under way.
     life.admin.delete(&life.path()).await?;
     let stopping =
-        async || holds(life.admin.list(&path(Kind::Deployment, "again")).await?.len() < 2, "both Deployments");
+        async || holds(life.admin.list(&path(Kind::Deployment, "again")).await?.len() < 3, "every Deployment");
     eventually(120, "the clean-up to begin", stopping).await?;
     life.admin.patch(&life.path(), json!({"metadata": {"finalizers": null}})).await?;
     life.apply(&json!({})).await?;

@@ -127,11 +127,14 @@ impl Life {
                 }
                 children.iter_mut().for_each(|child| merge(child, &strip));
                 // Their names end with a hash, which would set their order.
-                children.sort_by_key(|child| text(&child["metadata"]["labels"]["querycluster.dev/pool"]));
+                let label = |child: &Value, key| text(&child["metadata"]["labels"][key]);
+                children.sort_by_key(|child| {
+                    ["app.kubernetes.io/component", "querycluster.dev/pool"].map(|key| label(child, key))
+                });
                 counts.push(children.len());
                 state[format!("{kind:?}")] = json!(children);
             }
-            ensure!(counts[0] == counts[1] && counts.last() == Some(&0), "old config or a Job is left: {counts:?}");
+            ensure!(counts[0] + 1 == counts[1] && counts.last() == Some(&0), "old config or a Job is left: {counts:?}");
             let uid = text(&cluster["metadata"]["uid"]);
             let state = format!("{state:#}").replace(&uid, "UID").replace(&uid.replace('-', ""), "UID");
             let state = state.replace(&self.namespace, "NAMESPACE");

@@ -27,7 +27,7 @@ async fn signal(process: &Child, signal: &str) -> Result<()> {
 }
 
 #[tokio::test]
-async fn one_writes_at_a_time_and_a_new_one_changes_nothing() -> Result<()> {
+async fn one_writes_at_a_time_and_a_new_one_changes_only_the_gateway() -> Result<()> {
     let bare = Bare::start("").await?;
     let [first, second] = REPLICAS;
     let start =
@@ -47,7 +47,8 @@ async fn one_writes_at_a_time_and_a_new_one_changes_nothing() -> Result<()> {
     leads(&bare, 20, second).await?;
     let last = start(first, "old")?;
     pause(3.0).await;
-    assert_eq!(writes()?.len(), before.len(), "a new operator with another image wrote something");
+    let upgraded = writes()?;
+    assert_eq!(Vec::from_iter(upgraded[before.len()..].iter().map(|write| &*write.name)), ["analytics-gateway"]);
 
     // It will wake with work in its queue, and no idea of the time.
     signal(&frozen, "STOP").await?;
@@ -57,7 +58,7 @@ async fn one_writes_at_a_time_and_a_new_one_changes_nothing() -> Result<()> {
     bare.admin.delete(&format!("{}/analytics", path(Kind::Service, "tenant"))).await?;
     signal(&frozen, "CONT").await?;
     assert!(!frozen.wait().await?.success());
-    assert!(writes()?.iter().all(|write| write.replica == first));
+    assert!(writes()?[upgraded.len()..].iter().all(|write| write.replica == first));
 
     let _standby = start(second, "upgraded")?;
     signal(&last, "TERM").await?;

@@ -72,9 +72,10 @@ async fn each_verb_of_the_chart_is_used() -> Result<()> {
     patch_all(&life, Kind::Pod, "/status", json!({"status": {"containerStatuses": crashed}})).await?;
     has_used("get", "pods/log").await?;
 
-    let mut plain = json!({"exchange": spec["exchange"], "version": "485", "rollout": {"maxWait": "0s"}});
+    let mut plain = json!({"exchange": spec["exchange"], "version": "485", "rollout": {"maxWait": "0s"}, "gateway": {"enabled": false}});
     life.apply(&plain).await?;
-    life.snapshot().await?;
+    life.until("Running").await?;
+    has_used("delete", "servicemonitors").await?;
     plain["exchange"]["volume"]["size"] = json!("2Gi");
     life.apply(&plain).await?;
     has_used("patch", "persistentvolumeclaims").await?;
@@ -92,6 +93,8 @@ async fn each_verb_of_the_chart_is_used() -> Result<()> {
             }
         }
     }
+    // It has these only to grant them.
+    granted.retain(|(_, resource, _)| resource != "endpointslices");
     let requests = bare.requests()?;
     // An apply that makes an object needs the right to create it too.
     let verbs =

@@ -14,10 +14,9 @@ use super::{cli, start, token};
 
 /// The kubelet would otherwise take a minute to bring the pod's Secrets up to date.
 async fn nudge(cluster: &Cluster) -> Result<()> {
-    let pod = cluster.coordinator().await?.name;
     cluster
         .namespace
-        .kubectl(&format!("annotate --overwrite pod/{pod} nudge={}", rand::random::<u32>()))
+        .kubectl(&format!("annotate --overwrite pods --all nudge={}", rand::random::<u32>()))
         .await
         .map(drop)
 }

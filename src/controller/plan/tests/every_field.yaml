@@ -22,6 +22,8 @@
   retry: {policy: Task, attempts: 3, initialDelay: 1s, maxDelay: 1h, delayFactor: 3, workerLostAfter: 5s}
   cleaner: {schedule: "0 11 * * *", timeZone: Europe/Paris, suspend: false, minAge: 1m, dryRun: false, resources: *resources}
   rollout: {maxWait: 5m, strategy: SideBySide}
+  gateway: {enabled: true, replicas: 3, resources: {requests: {cpu: 1}, limits: {cpu: 2}}, podTemplate: {metadata: {labels: {a: b}}}}
+  suspendWhenIdleFor: 1h
   serviceAccount: {name: own}
   service: {type: LoadBalancer, annotations: {a: b}, loadBalancerSourceRanges: [10.0.0.0/8], nodePort: 30080}
   allowAnonymous: true

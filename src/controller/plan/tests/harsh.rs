@@ -81,11 +81,22 @@ impl Harsh {
                 (pod.process, pod.unready_since) = (Some(pod.name.clone()), None);
             }
         }
-        for live in self.world.objects.iter_mut().filter(|live| live.kind == Kind::Deployment) {
+        let serving =
+            pods.iter().filter(|pod| pod.role == Some(Role::Coordinator) && pod.process.is_some() && !pod.terminating);
+        let served = serving.count() > 0;
+        for live in self.world.objects.iter_mut().filter(|live| live.kind == Kind::Deployment && !live.is_of_gateway())
+        {
             if !self.random.random_bool(self.trouble) {
                 roll(live, &mut pods, self.world.now);
             }
         }
+        // Without a gateway, a good change has a gap.
+        let serves =
+            pods.iter().any(|pod| pod.role == Some(Role::Coordinator) && pod.process.is_some() && !pod.terminating);
+        assert!(
+            serves || !served || self.world.stored.spec["gateway"]["enabled"] == false,
+            "a rollout left no coordinator"
+        );
         for pod in pods.iter_mut().filter(|pod| pod.terminating) {
             pod.stuck_from.get_or_insert(self.world.now + SignedDuration::from_secs(90));
         }
@@ -97,7 +108,7 @@ impl Harsh {
     fn check(&mut self) {
         let objects = &self.world.objects;
         self.logins.extend(objects.iter().filter(|live| live.has_login()).map(|live| live.name().to_owned()));
-        for live in objects.iter().filter(|live| live.kind == Kind::Deployment) {
+        for live in objects.iter().filter(|live| live.kind == Kind::Deployment && !live.is_of_gateway()) {
             if live.body.to_string().contains(BROKEN) {
                 assert!(live.is_canary(), "{} was given a revision that cannot start", live.name());
                 self.broken.insert(live.template().revision);
@@ -119,7 +130,9 @@ fn roll(live: &mut Live, pods: &mut Vec<Pod>, now: Timestamp) {
     let is_own = |pod: &Pod| (&pod.pool, pod.role) == (&template.pool, template.role);
     let is_new = |pod: &Pod| is_own(pod) && !pod.terminating && pod.revision == template.revision;
     let is = |way: Replacement| live.body["spec"]["strategy"] == json!(way.strategy());
-    let makes_way = !is(Replacement::Gradual) || pods.iter().any(|pod| is_new(pod) && pod.process.is_some());
+    let makes_way = !is(Replacement::Gradual) && !is(Replacement::Surge)
+        || pods.iter().any(|pod| is_new(pod) && pod.process.is_some());
+    let makes_way = makes_way && live.body["spec"]["progressDeadlineSeconds"].is_null();
     let mut kept = 0;
     for pod in pods.iter_mut().filter(|pod| is_own(pod)) {
         kept += usize::from(is_new(pod));
@@ -144,7 +157,10 @@ fn roll(live: &mut Live, pods: &mut Vec<Pod>, now: Timestamp) {
 fn no_broken_revision_gets_in_no_open_coordinator_is_exposed_and_it_converges() {
     let mut broken = 0;
     for seed in 0..16 {
-        let world = World::running(json!({"cleaner": {"suspend": true}, "rollout": {"maxWait": "2m"}}));
+        let has_gateway = seed % 2 == 0;
+        let world = World::running(
+            json!({"cleaner": {"suspend": true}, "rollout": {"maxWait": "2m"}, "gateway": {"enabled": has_gateway}}),
+        );
         let random = StdRng::seed_from_u64(seed);
         let mut harsh = Harsh { world, random, trouble: 0.2, broken: BTreeSet::new(), logins: BTreeSet::new() };
         for step in 0..130 {
@@ -161,7 +177,10 @@ fn no_broken_revision_gets_in_no_open_coordinator_is_exposed_and_it_converges() 
         let world = &mut harsh.world;
         assert_eq!((world.pass(), world.reason(ConditionType::Ready)), (Vec::new(), "Running"), "seed {seed}");
         let count = |kind| world.objects.iter().filter(|live| live.kind == kind).count();
-        assert_eq!([count(Kind::Deployment), count(Kind::ConfigMap), world.status().revisions.len()], [2, 2, 1]);
+        assert_eq!(
+            [count(Kind::Deployment), count(Kind::ConfigMap), world.status().revisions.len()],
+            [2 + usize::from(has_gateway), 2, 1]
+        );
         broken += harsh.broken.len();
     }
     assert!(broken > 16, "only {broken} broken revisions were tried");

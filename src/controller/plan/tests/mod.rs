@@ -5,6 +5,7 @@ mod cleaner;
 mod deletion;
 mod druid;
 mod every_field;
+mod gateway;
 mod harsh;
 mod rollout;
 
@@ -38,12 +39,17 @@ struct World {
     released: bool,
     image: &'static str,
     may_upgrade: bool,
+    has_demand: bool,
 }
 
 impl World {
     fn new(spec: Value) -> Self {
         let mut base =
             json!({"version": 484, "exchange": {"s3": {"bucket": "one", "region": "r", "credentialsSecret": "keys"}}});
+        // The tests of the gateway turn it on.
+        if spec["engine"].is_null() {
+            base["gateway"] = json!({"enabled": false});
+        }
         merge(&mut base, &spec);
         let now = "2027-01-02T10:10:00Z";
         let metadata = json!({"name": "a", "namespace": "n", "uid": UID, "generation": 1, "creationTimestamp": now});
@@ -58,6 +64,7 @@ impl World {
             released: false,
             image: "operator",
             may_upgrade: false,
+            has_demand: false,
         }
     }
 
@@ -73,11 +80,13 @@ impl World {
 
     fn observe(&self, cluster: &Cluster, blueprint: Option<&Blueprint>) -> Observed {
         let of_kind = |jobs: bool| self.objects.iter().filter(move |live| (live.kind == Kind::Job) == jobs).cloned();
+        let coordinators = self.pods.iter().filter(|pod| pod.role == Some(Role::Coordinator) && pod.process.is_some());
         let mut observed = Observed {
             children: of_kind(false).collect(),
             jobs: of_kind(true).map(|live| Job::of(live, &self.pods)).collect(),
             pods: self.pods.clone(),
-            load: self.load,
+            loads: coordinators.filter_map(|pod| Some((pod.name.clone(), self.load?))).collect(),
+            has_demand: self.has_demand,
             may_provision: true,
             may_sweep: true,
             may_upgrade: self.may_upgrade,
@@ -117,9 +126,12 @@ impl World {
         } else if stored.spec["reconcilePaused"] == true {
             paused(stored, now)
         } else {
-            let blueprint =
-                Blueprint::new(Cluster::check(stored.identity(), Spec::parse(&stored.spec).unwrap(), None).unwrap())
-                    .unwrap();
+            let blueprint = Blueprint::new(
+                Cluster::check(stored.identity(), Spec::parse(&stored.spec).unwrap(), None)
+                    .unwrap()
+                    .as_of(&stored.status),
+            )
+            .unwrap();
             let observed = &self.observe(&blueprint.cluster, Some(&blueprint));
             plan(&Situation { stored, cluster: &blueprint.cluster, observed, image, now }, &blueprint)
         }
@@ -227,7 +239,8 @@ impl World {
             let mut pod = live.template();
             (pod.address, pod.process, pod.unready_since) =
                 (Some([10, 0, 0, 1].into()), Some(live.annotation(labels::REVISION).into()), None);
-            self.pods.extend(vec![pod; count as usize]);
+            (pod.name, pod.ready_since) = (pod.revision.clone(), Some(self.now));
+            self.pods.extend(vec![pod; if live.is_of_gateway() { 0 } else { count as usize }]);
         }
     }
 

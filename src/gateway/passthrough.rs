@@ -1,0 +1,124 @@
+//! Every request that has no ticket. Replies are streamed, and never parsed.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::{
+    body::to_bytes,
+    extract::State,
+    http::{Method, StatusCode, header::ACCEPT_ENCODING},
+    response::{IntoResponse, Response},
+};
+use serde::Deserialize;
+
+use super::{
+    Gateway, Shared,
+    caller::Caller,
+    coordinator::Coordinator,
+    discovery,
+    page::Cause,
+    statement::FIRST_ID_TAG,
+    upstream::{Call, Failure},
+};
+use crate::api::pattern;
+
+const PATIENCE: Duration = Duration::from_secs(25);
+/// Of a list of queries, which is read only to cancel by an old id.
+const LONGEST_LIST: usize = 16 << 20;
+
+fn unavailable() -> Response {
+    (StatusCode::SERVICE_UNAVAILABLE, "No coordinator answers; try again\n").into_response()
+}
+
+pub async fn forward(State(gateway): Shared, caller: Caller) -> Response {
+    if discovery::is_announcement(caller.path()) {
+        // Workers that were made with no gateway announce themselves at the clients' address.
+        return match gateway.directory.coordinators().iter().all(|it| it.has_generation()) {
+            true => StatusCode::NOT_FOUND.into_response(),
+            false => discovery::to_generation(gateway, String::new(), Call::of(&caller, PATIENCE)).await,
+        };
+    }
+    let about = pattern!(r"^/(?:v1/statement/(?:queued|executing)(?:/partialCancel)?|v1/query|ui/api/query)/(\d\w+)");
+    let Some(query) = about.captures(caller.path()).and_then(|found| found.get(1)).map(|id| id.as_str()) else {
+        let Some(coordinator) = gateway.directory.any() else { return unavailable() };
+        return gateway
+            .call(&coordinator, &caller, Call::of(&caller, PATIENCE))
+            .await
+            .unwrap_or_else(|_| unavailable());
+    };
+    match caller.method == Method::DELETE && caller.path() == format!("/v1/query/{query}") {
+        true => cancel(&gateway, &caller, query).await,
+        false => to_its_coordinator(&gateway, &caller, query).await,
+    }
+}
+
+/// Asks each coordinator until one knows the query, which has no effect on the others.
+async fn to_its_coordinator(gateway: &Gateway, caller: &Caller, query: &str) -> Response {
+    let is_poll = caller.path().starts_with("/v1/statement/");
+    let mut coordinators = gateway.directory.coordinators();
+    if let Some(own) = coordinators.iter().find(|it| it.gave_out(query)) {
+        coordinators = vec![own.clone()];
+    }
+    coordinators.sort_by_key(|it| it.state().silent_since);
+    let (mut denial, mut is_in_doubt) = (None, false);
+    for coordinator in coordinators {
+        match gateway.call(&coordinator, caller, Call::of(caller, PATIENCE)).await {
+            Ok(response) if response.status() == StatusCode::NOT_FOUND => denial = Some(response),
+            Ok(response) if response.status() == StatusCode::GONE && !is_poll => denial = Some(response),
+            Ok(response) => {
+                if is_poll && response.status() == StatusCode::OK {
+                    coordinator.note_use(query);
+                }
+                return response;
+            }
+            Err(failure) => is_in_doubt |= failure == Failure::NoAnswer,
+        }
+    }
+    match denial {
+        // A sweep takes a 410 for proof that the query is dead, so every coordinator must have said it.
+        _ if is_in_doubt => unavailable(),
+        _ if is_poll && caller.method == Method::GET => gateway.fail(caller, query, Cause::LostWithRows),
+        denial => denial.unwrap_or_else(unavailable),
+    }
+}
+
+/// Trino reports success for a query that it does not know. So each coordinator is told, and also about later runs.
+async fn cancel(gateway: &Gateway, caller: &Caller, query: &str) -> Response {
+    let mut answer = StatusCode::NO_CONTENT.into_response();
+    let coordinators: Vec<Arc<Coordinator>> = gateway.directory.coordinators();
+    for coordinator in coordinators {
+        for id in [query.to_owned()].into_iter().chain(later_runs(gateway, caller, &coordinator, query).await) {
+            let call = Call { target: format!("/v1/query/{id}"), ..Call::of(caller, PATIENCE) };
+            match gateway.call(&coordinator, caller, call).await {
+                Ok(response) if !response.status().is_success() => answer = response,
+                Err(Failure::NoAnswer) => answer = unavailable(),
+                _ => {}
+            }
+        }
+    }
+    answer
+}
+
+/// Among the queries that this caller may see.
+async fn later_runs(gateway: &Gateway, caller: &Caller, coordinator: &Coordinator, first_id: &str) -> Vec<String> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Query {
+        query_id: String,
+        session: Session,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Session {
+        client_tags: Vec<String>,
+    }
+    let list = async {
+        let mut call = Call { method: Method::GET, target: "/v1/query".into(), ..Call::of(caller, PATIENCE) };
+        call.headers.remove(ACCEPT_ENCODING);
+        let body = gateway.call(coordinator, caller, call).await.ok()?.into_body();
+        serde_json::from_slice::<Vec<Query>>(&to_bytes(body, LONGEST_LIST).await.ok()?).ok()
+    };
+    // A query that is on the coordinator that gave out its id has had no other run.
+    let queries = if coordinator.gave_out(first_id) { None } else { list.await };
+    let tag = format!("{FIRST_ID_TAG}{first_id}");
+    queries.into_iter().flatten().filter(|it| it.session.client_tags.contains(&tag)).map(|it| it.query_id).collect()
+}
