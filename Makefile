@@ -9,7 +9,8 @@ TRINO ?= 434
 NEWEST := 483
 RELEASED := b48a522
 # What with-lab is to provide.
-NEEDS ?= $(if $(filter druid,$(ENGINE)),,trino-$(TRINO)) $(if $(filter druid recovery,$(or $(ENGINE),$(BENCH))),druid)
+NEEDS ?= $(if $(filter druid,$(ENGINE)),,trino-$(TRINO)) $(if $(filter druid recovery,$(or $(ENGINE),$(BENCH))),druid) \
+	$(if $(filter gateway,$(BENCH)),trino-gateway druid)
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BINARY := $(TARGET)/$(patsubst dev,debug,$(PROFILE))/querycluster
@@ -27,8 +28,11 @@ export TRINO ENGINE NEEDS KEEP INSTALL
 export QUERYCLUSTER := $(CURDIR)/dist/querycluster
 export QUERYCLUSTER_ARCHIVE := $(abspath $(ARCHIVE))
 
+STAGES := stores ozone crashes engine engine-newest production gateway gateway-newest gateway-soak sweep-soak \
+	upgrade guest nodes iceberg neighbours druid
+
 .NOTPARALLEL:
-.PHONY: help unit lint generate image dist demo test test-all lab-test bench can-run-lab
+.PHONY: help unit lint generate image dist demo test test-all lab-test bench can-run-lab $(STAGES:%=test-%)
 
 help:
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -67,25 +71,63 @@ can-run-lab:
 	@[ "$$(uname -s) $$(id -u)" = "Linux 0" ] || { echo "The lab needs root on Linux. make unit does not." >&2; exit 1; }
 	@e2e/lab/lab tools >/dev/null
 
-demo: can-run-lab ## Tells the whole story on a real node. ENGINE=druid tells Druid's. KEEP=1 leaves the lab up.
-	$(MAKE) dist PROFILE=dev
+demo: ## Tells the whole story on a real node. ENGINE=druid tells Druid's. KEEP=1 leaves the lab up. CONTEXT=NAME uses your cluster.
+ifeq ($(origin CONTEXT),command line)
+	cargo build $(CARGO_FLAGS) --bin demo
+	$(TARGET)/debug/demo "$(CONTEXT)" $(IMAGE)
+else
+	$(MAKE) can-run-lab dist PROFILE=dev
 	cargo build $(CARGO_FLAGS) --bin demo
 	e2e/with-lab e2e/lab/lab exec $(TARGET)/debug/demo
+endif
 
 test: can-run-lab lint unit ## All that CI runs.
 	$(MAKE) lab-test PROFILE=dev NEEDS=checkers ONLY="api:: delivery::install operator:: --skip every_write"
 	$(MAKE) lab-test PROFILE=dev NEEDS="trino-434 checkers" ONLY="delivery::gitops story::on"
 
-test-all: test ## Adds every store, the faults, Druid, the newest Trino and the soak, on the release build.
-	$(MAKE) lab-test ONLY="stores:: spooling:: engine:: production:: every_write --skip ozone --skip an_upgrade --skip newest" \
-		NEEDS="trino-434 trino-plugins-434 trino-client druid seaweedfs azurite gcs hdfs ldap"
-	$(MAKE) lab-test ONLY="endurance:: engine:: story::on_s3 ozone logins newest" TRINO=$(NEWEST) INSTALL=kubectl \
-		NEEDS="trino-434 trino-$(NEWEST) trino-plugins-$(NEWEST) trino-client ozone ldap"
+test-all: ## Adds the slower stages, on the release build, and ends with a table. Each runs alone too, as in make test-gateway.
+	@e2e/test-all.sh test $(STAGES:%=test-%)
+
+# $(call stage,TRINO,NEEDS,TESTS,THREADS)
+stage = $(MAKE) lab-test TRINO=$(1) NEEDS="trino-$(1) $(2)" ONLY="$(3)" THREADS=$(or $(4),3)
+test-stores:
+	$(call stage,434,trino-plugins-434 seaweedfs azurite gcs hdfs,stores:: spooling:: --skip ozone)
+test-ozone:
+	$(call stage,$(NEWEST),ozone,ozone)
+test-crashes:
+	$(call stage,434,,every_write)
+test-engine:
+	$(call stage,434,,engine:: --skip an_upgrade)
+test-engine-newest:
+	$(call stage,$(NEWEST),trino-434,engine:: story::on_s3) INSTALL=kubectl
+test-production:
+	$(call stage,434,trino-plugins-434 trino-client druid ldap,production:: --skip newest)
+	$(call stage,$(NEWEST),trino-plugins-$(NEWEST) trino-client ldap,logins on_the_newest_a on_the_newest_o)
+test-gateway:
+	$(call stage,434,clients trino-client,gateway::c gateway::planned,2)
+test-gateway-newest:
+	$(call stage,$(NEWEST),clients trino-client,gateway::crash gateway::planned,2)
+test-gateway-soak:
+	$(call stage,$(NEWEST),clients,gateway::soak)
+test-sweep-soak:
+	$(call stage,$(NEWEST),,endurance::)
+test-upgrade: dist/released
+	$(call stage,434,,upgrade::)
+test-guest:
+	$(call stage,434,,as_a_guest)
+test-nodes:
+	$(call stage,$(NEWEST),,nodes::)
+test-iceberg:
+	$(call stage,434,clients druid,iceberg::)
+	$(call stage,$(NEWEST),clients druid,iceberg::)
+test-neighbours:
+	$(call stage,$(NEWEST),trino-plugins-$(NEWEST) clients neighbours,neighbours::,1)
+test-druid:
 	$(MAKE) lab-test ONLY=druid:: ENGINE=druid NEEDS=druid THREADS=1
 
 lab-test: can-run-lab dist ## Runs the lab's tests whose names hold one of the words in ONLY.
 	e2e/with-lab $(LAB_TESTS) $(ONLY) --test-threads $(or $(THREADS),3) --show-output
 
-bench: can-run-lab dist ## BENCH=sweep, recovery or fleet. The last line is JSON.
+bench: can-run-lab dist ## BENCH=sweep, recovery, fleet or gateway. The last line is JSON.
 	cargo build $(CARGO_FLAGS) --bin bench
 	@e2e/with-lab e2e/lab/lab exec $(TARGET)/debug/bench $(BENCH)

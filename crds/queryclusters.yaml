@@ -1073,6 +1073,39 @@ spec:
                 x-kubernetes-validations:
                 - message: set exactly one of s3, gcs, azure, hadoop and volume
                   rule: "[has(self.s3), has(self.gcs), has(self.azure), has(self.hadoop), has(self.volume)].exists_one(given, given)"
+              gateway:
+                description: "Trino only: the proxy behind the Service, which carries clients across the loss or replacement of the coordinator."
+                properties:
+                  enabled:
+                    description: "Without it, clients talk to the coordinator, and lose their queries with it. Default: true."
+                    type: boolean
+                  podTemplate:
+                    description: Laid over these pods. Their container is named gateway.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  replicas:
+                    description: "How many pods to run. Default: 2."
+                    format: int32
+                    maximum: 100.0
+                    minimum: 1.0
+                    type: integer
+                  resources:
+                    description: "The size of each pod. Default: requests of 100m CPU and 64Mi, and limits of 1 CPU and 256Mi."
+                    properties:
+                      limits:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: The most that the container may use.
+                        maxProperties: 16
+                        type: object
+                      requests:
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: What the container is sure to get, such as cpu and memory.
+                        maxProperties: 16
+                        type: object
+                    type: object
+                type: object
               image:
                 description: "An image with the layout of the engine's official one. Default: docker.io/trinodb/trino:VERSION or docker.io/apache/druid:VERSION."
                 maxLength: 512
@@ -1355,6 +1388,13 @@ spec:
               stopped:
                 description: Scales every role to zero. Storage stays, and is still swept.
                 type: boolean
+              suspendWhenIdleFor:
+                description: "Trino only: after this long with no query, only the gateway runs. The next query wakes the cluster. Default: never."
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: give a number and a unit, such as 90s, 5m or 1h30m; a day is 24h
+                  rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
               trino:
                 description: Settings that only Trino has.
                 properties:
@@ -2079,6 +2119,10 @@ spec:
               rule: "!((has(self.engine) && self.engine in ['Druid', 'DRUID', 'druid']) && !has(self.druid))"
             - message: trino is set, but the engine is Druid; remove it
               rule: "!((has(self.engine) && self.engine in ['Druid', 'DRUID', 'druid']) && has(self.trino))"
+            - message: gateway is set, but only Trino has one; remove it
+              rule: "!((has(self.engine) && self.engine in ['Druid', 'DRUID', 'druid']) && has(self.gateway))"
+            - message: suspendWhenIdleFor needs Trino's gateway; remove it
+              rule: "!((has(self.engine) && self.engine in ['Druid', 'DRUID', 'druid']) && has(self.suspendWhenIdleFor))"
             - message: Druid cannot retry whole queries; set retry.policy to Task or None
               rule: "!((has(self.engine) && self.engine in ['Druid', 'DRUID', 'druid']) && (has(self.retry) && has(self.retry.policy) && self.retry.policy in [\"Query\", \"QUERY\", \"query\"]))"
             - message: >-
@@ -2405,6 +2449,25 @@ spec:
               engine:
                 description: Trino or Druid.
                 type: string
+              idle:
+                description: Since when no query has run, if spec.suspendWhenIdleFor is set.
+                properties:
+                  since:
+                    description: When the cluster was first seen with no query.
+                    format: date-time
+                    type: string
+                  submitted:
+                    description: The coordinator's count of all queries then.
+                    format: int64
+                    type: integer
+                  suspended:
+                    description: Whether only the gateway is to run.
+                    type: boolean
+                required:
+                - since
+                - submitted
+                - suspended
+                type: object
               lastRestartRequest:
                 description: >-
                   The last value of the annotation querycluster.dev/restart. Pods carry it, so

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Checks the charts, the alerts, the GitOps examples and the crates. It needs no Kubernetes.
+# Checks the charts, the alerts, the GitOps examples, the workflow and the crates. It needs no Kubernetes.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tools=$(e2e/lab/tools.sh)
@@ -46,5 +46,7 @@ echo '{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}}' >"$work/ar
 echo '{namespace: argocd, resources: [argocd.yaml], components: [health]}' >"$work/kustomization.yaml"
 quietly kubectl kustomize "$work"
 grep -q 'health.querycluster.dev_QueryCluster:' "$work/output" || die "argocd-cm lacks the health check"
+
+quietly actionlint .github/workflows/*.yaml
 
 cargo deny --locked check --hide-inclusion-graph licenses bans sources

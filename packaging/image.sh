@@ -6,10 +6,11 @@ set -euo pipefail
 binary=$1 name=$2 archive=$3
 certificates=${CA_CERTIFICATES:-/etc/ssl/certs/ca-certificates.crt}
 [ -r "$certificates" ] || { echo "no $certificates: set CA_CERTIFICATES to a PEM bundle" >&2 && exit 1; }
-case $(uname -sm) in
-  "Linux x86_64") architecture=amd64 ;;
-  "Linux aarch64") architecture=arm64 ;;
-  *) echo "the image can be built only on Linux, for amd64 or arm64" >&2 && exit 1 ;;
+# The start of an ELF file, and its field for the machine.
+case $(od -An -tx1 -N19 -w19 "$binary") in
+  " 7f 45 4c 46 "*" 3e") architecture=amd64 ;;
+  " 7f 45 4c 46 "*" b7") architecture=arm64 ;;
+  *) echo "$binary is not a Linux program for amd64 or arm64" >&2 && exit 1 ;;
 esac
 
 work=$(mktemp -d)

@@ -4,15 +4,18 @@ import java.sql.SQLException;
 /** As client.py. */
 class Client {
     void main(String[] arguments) throws SQLException {
-        var connection = DriverManager.getConnection(arguments[0].replace("http:", "jdbc:trino:"), "lab", null);
+        boolean isTls = arguments[0].startsWith("https:");
+        var url = arguments[0].replaceFirst("https?:", "jdbc:trino:") + (isTls ? "?SSL=true&SSLTrustStorePath=" + System.getenv("AUTHORITY") : "");
+        var connection = DriverManager.getConnection(url, "lab", isTls ? "password" : null);
         for (String line; (line = IO.readln()) != null; ) {
             try (var statement = connection.prepareStatement(line)) {
                 if (line.contains("?")) statement.setInt(1, 7);
-                String first = null;
-                if (statement.execute()) {
-                    for (var rows = statement.getResultSet(); rows.next(); ) first = first == null ? rows.getString(1) : first;
+                boolean hasRows = statement.execute();
+                String answer = String.valueOf(statement.getUpdateCount());
+                for (int count = 1; hasRows && statement.getResultSet().next(); count++) {
+                    answer = count == 1 ? statement.getResultSet().getString(1) : count + " rows";
                 }
-                IO.println("ok " + (first == null ? statement.getUpdateCount() : first));
+                IO.println("ok " + answer);
             } catch (SQLException | RuntimeException error) {
                 IO.println("error " + error.toString().replace('\n', ' '));
             }

@@ -1,4 +1,4 @@
-// As client.py. This library has no parameters.
+// As client.py, for one value and with no TLS. This library has no parameters.
 const { Trino, BasicAuth } = require("trino-client");
 
 async function main() {

@@ -1,4 +1,4 @@
-// As client.py.
+// As client.py, for one value and with no TLS.
 package main
 
 import (

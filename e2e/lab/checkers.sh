@@ -14,14 +14,14 @@ install_checkers() {
   rm prom*.deb
 
   # Lua 5.1 is the dialect of Argo CD. Go is only for kubeconform, which conda-forge lacks.
-  conda_install "$PWD/env" kubernetes-helm=3.19.0 lua=5.1.5 cargo-deny=0.19.0 go-nocgo=1.26.3
+  conda_install "$PWD/env" kubernetes-helm=3.19.0 lua=5.1.5 cargo-deny=0.19.0 actionlint go-nocgo=1.26.3
   # Unoptimized, it builds sooner, and it only ever checks a few files.
   env -u GOROOT CGO_ENABLED=0 GOBIN="$PWD/bin" GOPATH="$PWD/env/gopath" GOCACHE="$PWD/env/gocache" \
     env/bin/go install -modcacherw -gcflags='all=-N -l' github.com/yannh/kubeconform/cmd/kubeconform@v0.7.0
   # Renamed, so that it can share a PATH with Helm 4.
   mv env/bin/helm bin/helm3
   # These programs find their libraries by relative paths, so they survive a move.
-  mv env/bin/{lua,cargo-deny} bin
+  mv env/bin/{lua,cargo-deny,actionlint} bin
   mv env/lib/*.so* lib
   rm -rf env
 }

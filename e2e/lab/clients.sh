@@ -18,7 +18,8 @@ build() {
   export JAVA_HOME=$PWD/env/lib/jvm PATH=$PWD/env/bin:$PATH
   cp -r "$sources" src
 
-  python -m pip install --quiet --root-user-action ignore trino
+  python -m pip install --quiet --root-user-action ignore trino 'dbt-trino==1.9.*' 'dbt-core==1.10.*'
+  launcher dbt '"$here/env/bin/python" -m dbt.cli.main'
   launcher python '"$here/env/bin/python" "$here/src/client.py"'
   npm install --silent --prefix src trino-client
   launcher javascript '"$here/env/bin/node" "$here/src/client.cjs"'
@@ -28,6 +29,10 @@ build() {
     maven copy -Dartifact="io.trino:trino-jdbc:$release" -DoutputDirectory=.
     launcher "jdbc-$release" "$java -cp \"\$here/classes:\$here/trino-jdbc-$release.jar\" Client"
   done
+  # TPC-H's queries, and their answers at the scale tiny.
+  maven copy -Dartifact=io.trino.tpch:tpch:1.2 -DoutputDirectory=.
+  jar --extract --file tpch-1.2.jar io/trino/tpch/queries
+  mv io/trino/tpch/queries tpch
   fetch_jars '' parser-jars io.trino:trino-parser:484
   javac -proc:none -cp 'parser-jars/*' -d classes src/*.java
   launcher parser "$java"' -cp "$here/classes:$here/parser-jars/*" Parser'

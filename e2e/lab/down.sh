@@ -13,7 +13,7 @@ is_down() { ! is_up; }
 remove_cgroups() {
   local task group
   shopt -s nullglob
-  for task in "$LAB_STATE"/containerd/io.containerd.runtime.v2.task/k8s.io/*; do
+  for task in "$LAB_STATE"/{,nodes/*/}containerd/io.containerd.runtime.v2.task/k8s.io/*; do
     for group in /sys/fs/cgroup/{,*/}k8s.io/"${task##*/}"; do
       [[ ! -d $group ]] || rmdir "$group" || return
     done

@@ -1,16 +1,21 @@
 #!/bin/bash
-# Runs the kubelet with a private view of /proc and /sys. Pods still see the real machine.
+# kubelet.sh NODE ADDRESS DIRECTORY RUN_DIRECTORY FLAG...
+# Runs a kubelet with a private view of /proc and /sys. Pods still see the real machine.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 is_inside || die "kubelet.sh is a part of 'lab up'"
-[[ ${1:-} == unshared ]] || exec unshare --mount --propagation unchanged "$0" unshared
-cd "$LAB_STATE"
+[[ ${1:-} == unshared ]] || exec unshare --mount --propagation unchanged "$0" unshared "$@"
+node=$2 address=$3 run=$5
+cd "$4"
 mount --make-rslave /proc
 mount --make-rslave /sys
+# Each kubelet has sockets at a fixed path there.
+mount --make-rslave /var/lib/kubelet
+mount -t tmpfs tmpfs /var/lib/kubelet
 
 # overlay PATH: the kubelet reads standard input's text at PATH.
 overlay() {
-  local copy=/run/kubelet-view${1//\//-}
+  local copy=$run-view${1//\//-}
   cat >"$copy"
   [[ ! -e $1 ]] || mount --bind "$copy" "$1"
 }
@@ -37,11 +42,11 @@ cat >kubelet.yaml <<END
 apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 authentication:
-  x509: {clientCAFile: "$PWD/pki/ca.crt"}
+  x509: {clientCAFile: "$LAB_STATE/pki/ca.crt"}
   webhook: {enabled: false}
   anonymous: {enabled: false}
 authorization: {mode: AlwaysAllow}
-containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
+containerRuntimeEndpoint: unix://$run/containerd.sock
 clusterDNS: [$NODE_IP]
 clusterDomain: cluster.local
 resolvConf: ""
@@ -60,4 +65,5 @@ imageGCHighThresholdPercent: 100
 evictionHard: {nodefs.available: "0%", imagefs.available: "0%"}
 END
 exec kubelet --config kubelet.yaml --kubeconfig "$KUBECONFIG" --root-dir "$PWD/kubelet" \
-  --cert-dir "$PWD/kubelet-pki" --hostname-override lab --node-ip "$NODE_IP"
+  --cert-dir "$PWD/kubelet-pki" --hostname-override "$node" --node-ip "$address" \
+  --node-labels "topology.kubernetes.io/zone=$node" "${@:6}"

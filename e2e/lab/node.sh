@@ -3,10 +3,11 @@
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 (($$ == 1)) || die "node.sh would change this machine's mounts and network: use 'lab up'"
+source "$LAB_DIR/runtime.bash"
 cd "$LAB_STATE"
 export KUBECONFIG=$LAB_STATE/super-admin.conf
 unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY
-pod_range=10.244.0.0/24 service_range=10.96.0.0/16
+service_range=10.96.0.0/16
 
 # The kubelet and containerd share volume mounts, and write to some fixed paths.
 mount --make-rshared /
@@ -32,24 +33,7 @@ kubeadm=(--apiserver-advertise-address "$NODE_IP" --cert-dir "$PWD/pki" --kubern
 kubeadm init phase certs all "${kubeadm[@]}" --service-cidr "$service_range"
 kubeadm init phase kubeconfig super-admin "${kubeadm[@]}" --kubeconfig-dir "$PWD"
 
-cat >containerd.toml <<END
-version = 2
-root = "$PWD/containerd"
-disabled_plugins = ["io.containerd.internal.v1.opt"]
-[plugins."io.containerd.grpc.v1.cri"]
-sandbox_image = "$PAUSE_IMAGE"
-# Root in a sandbox may lack the capabilities for these two.
-restrict_oom_score_adj = true
-disable_apparmor = true
-cni = { bin_dir = "/usr/lib/cni", conf_dir = "$PWD/cni" }
-END
-mkdir cni
-cat >cni/lab.conflist <<END
-{"cniVersion": "1.0.0", "name": "lab", "plugins": [{
-  "type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "hairpinMode": true,
-  "ipam": {"type": "host-local", "ranges": [[{"subnet": "$pod_range", "gateway": "$NODE_IP"}]]}
-}]}
-END
+configure_runtime "$PWD" /run/containerd lab 10.244.0
 cat >Corefile <<END
 .:53 {
   bind $NODE_IP
@@ -81,9 +65,7 @@ wait_for 120 "the API server" kubectl get --raw /readyz
 start kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --root-ca-file pki/ca.crt \
   --service-account-private-key-file pki/sa.key --flex-volume-plugin-dir "$PWD/volume-plugins"
 start kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false
-start "$LAB_DIR/kubelet.sh"
-# The zeros keep kube-proxy from changing the machine's settings.
-start kube-proxy --kubeconfig "$KUBECONFIG" --hostname-override lab --cluster-cidr "$pod_range" --oom-score-adj 0 \
-  --conntrack-max-per-core 0 --conntrack-tcp-timeout-established 0 --conntrack-tcp-timeout-close-wait 0
+start "$LAB_DIR/kubelet.sh" lab "$NODE_IP" "$PWD" /run/containerd
+start kube-proxy "${PROXY_FLAGS[@]}" --hostname-override lab
 start coredns -conf Corefile
 wait

@@ -26,7 +26,12 @@ pub struct Client {
 
 impl Client {
     pub async fn start(library: &'static str, url: &str) -> Result<Self> {
+        Self::trusting(library, url, std::path::Path::new("")).await
+    }
+
+    pub async fn trusting(library: &'static str, url: &str, authority: &std::path::Path) -> Result<Self> {
         let mut program = command(&format!("{} {url}", program(library).await?));
+        program.env("AUTHORITY", authority);
         let mut process = program.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let answers = BufReader::new(process.stdout.take().context("it is piped")?).lines();
         Ok(Self { library, process, answers })

@@ -60,6 +60,7 @@ pub struct Cluster {
 #[derive(Clone, Debug)]
 pub struct Pod {
     pub name: String,
+    pub node: String,
     pub address: String,
     pub container: String,
     pub restarts: u64,
@@ -140,6 +141,7 @@ impl Cluster {
             let container = &pod["status"]["containerStatuses"][0];
             Pod {
                 name: text(&pod["metadata"]["name"]),
+                node: text(&pod["spec"]["nodeName"]),
                 address: text(&pod["status"]["podIP"]),
                 container: text(&container["containerID"]).replace("containerd://", ""),
                 restarts: container["restartCount"].as_u64().unwrap_or(0),

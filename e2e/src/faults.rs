@@ -75,6 +75,21 @@ impl Cluster {
     }
 }
 
+/// Drops every packet to and from one of the lab's further nodes.
+pub async fn silence_node(node: &str) -> Result<()> {
+    let chain = |hook, way| format!("chain {hook} {{ type filter hook {hook} priority -400; {way} {node} drop; }}\n");
+    let table = format!(
+        "table ip silence-{node} {{\n{}{}}}\n",
+        chain("prerouting", "iifname"),
+        chain("postrouting", "oifname")
+    );
+    check(&mut command("nft -f -"), &table).await.map(drop)
+}
+
+pub async fn end_node_silence(node: &str) -> Result<()> {
+    run(&format!("nft delete table ip silence-{node}")).await.map(drop)
+}
+
 pub async fn end_silence(pod: &Pod) -> Result<()> {
     run(&format!("nft delete table bridge silence-{}", pod.name)).await.map(drop)
 }

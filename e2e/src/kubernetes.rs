@@ -11,6 +11,7 @@ use crate::{
 };
 
 pub const OPERATOR: &str = "querycluster";
+pub const POSTGRES_PASSWORD: &str = r#"it's "a" p\u0041ss\word ${HOME} #ö€"#;
 
 /// A copy of a file that `make dist` wrote, outside the checkout. `pattern` is the end of its name.
 pub fn released(pattern: &str) -> Result<(tempfile::TempDir, String)> {
@@ -132,9 +133,8 @@ impl Namespace {
 
     /// A database of a user's own, whose login is in the Secret `database`. Returns its JDBC URL.
     pub async fn postgres(&self) -> Result<String> {
-        const PASSWORD: &str = r#"it's "a" p\u0041ss\word ${HOME} #ö€"#;
-        self.secret("database", json!({"username": "owner", "password": PASSWORD})).await?;
-        let env = json!({"POSTGRES_USER": "owner", "POSTGRES_PASSWORD": PASSWORD, "PGDATA": "/data/postgres"});
+        self.secret("database", json!({"username": "owner", "password": POSTGRES_PASSWORD})).await?;
+        let env = json!({"POSTGRES_USER": "owner", "POSTGRES_PASSWORD": POSTGRES_PASSWORD, "PGDATA": "/data/postgres"});
         let address = self.serve("postgres", 5432, "postgres:17", 999, env, &["/data", "/var/run/postgresql"]).await?;
         Ok(format!("jdbc:postgresql://{address}/owner"))
     }

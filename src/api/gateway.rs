@@ -1,5 +1,6 @@
 //! The gateway's part of the spec, and what the operator and the gateway must agree on.
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -31,13 +32,45 @@ impl Default for GatewaySettings {
 }
 
 /// What the operator asks of the gateway, by a label that reaches it on the coordinators' endpoints.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Admission {
     #[default]
     Open,
-    /// New queries wait, so that the coordinator becomes idle.
-    Queue,
-    /// A terminating coordinator is not to wait for its queries.
+    /// New queries wait, so that the coordinator becomes idle. It ends by itself, should the operator stop renewing it.
+    QueueUntil(Timestamp),
+    /// A terminating coordinator takes no query, and is not to wait for those that it has.
     Hurry,
+}
+
+impl Admission {
+    /// For one to two minutes, so that it is written only once a minute.
+    pub fn queue(now: Timestamp) -> Self {
+        Self::QueueUntil(Timestamp::from_second((now.as_second() / 60 + 2) * 60).unwrap_or(now))
+    }
+
+    pub fn queues(self, now: Timestamp) -> bool {
+        matches!(self, Self::QueueUntil(end) if now < end)
+    }
+
+    pub fn label(self) -> Option<String> {
+        match self {
+            Self::Open => None,
+            Self::QueueUntil(end) => Some(format!("queue-until-{}", end.as_second())),
+            Self::Hurry => Some("hurry".into()),
+        }
+    }
+
+    pub fn of_label(label: &str) -> Option<Self> {
+        let end = || Timestamp::from_second(label.strip_prefix("queue-until-")?.parse().ok()?).ok();
+        if label == "hurry" { Some(Self::Hurry) } else { end().map(Self::QueueUntil) }
+    }
+}
+
+/// The gateway's word on whether a coordinator may go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Release {
+    Stay,
+    WhenIdle,
+    Now,
 }

@@ -225,6 +225,9 @@ pub struct Revision {
     /// Whether it has been let in: its canaries started, or there was no room for them, or it has served.
     #[serde(default)]
     pub proved: bool,
+    /// Whether there was no room for its canaries, so that it replaces the old pods in place.
+    #[serde(default)]
+    pub cramped: bool,
     /// Queued or UnderWay, if an upgrade of the operator brought it. Only a few of those roll at a time.
     pub upgrade: Option<Upgrade>,
 }

@@ -234,7 +234,9 @@ impl Executor<'_> {
                 let is_suspended = cluster.status.idle.as_ref().is_some_and(|idle| idle.suspended);
                 let at_rest =
                     cluster.spec["stopped"] == true || is_suspended || cluster.metadata.deletion_timestamp.is_some();
-                cluster.identity() == *self.id && at_rest && Guard::is_engine_gone(&owners, &pods)
+                cluster.identity() == *self.id
+                    && at_rest
+                    && Guard::is_engine_gone(&owners, &pods, jiff::Timestamp::now())
             }
             Guard::NoUnattendedSweep => {
                 let jobs: Vec<_> = owners.into_iter().map(|job| Job::of(job, &pods)).collect();

@@ -12,15 +12,16 @@ use kube::{
     Api,
     api::{ListParams, LogParams},
 };
+use serde::de::DeserializeOwned;
 
 use super::{
     Context, Stored,
-    plan::{COUNT, Observed, POD_OVERDUE, needs_load},
+    plan::{COUNT, Observed, POD_OVERDUE, needs_load, replaces_coordinator},
     turns::Turn,
     views::{Job, Live, Pod},
 };
 use crate::{
-    api::{Cluster, GATEWAY_INTERNAL_PORT, Identity, Store, request, status::Upgrade},
+    api::{Cluster, GATEWAY_INTERNAL_PORT, Identity, Release, Store, request, status::Upgrade},
     engine::{self, Load, pod::internal_secret},
     resources::{Blueprint, Kind, Reference, job, labels},
 };
@@ -83,7 +84,15 @@ pub async fn observe(
         let fresh_for =
             if needs_load(blueprint, &observed) { Duration::from_millis(500) } else { COUNT.unsigned_abs() / 2 };
         observed.loads = loads(cluster, &observed, fresh_for, context, turn, now).await;
-        observed.has_demand = cluster.is_suspended && turn.yield_during(has_demand(&observed, context)).await;
+        if cluster.is_suspended {
+            observed.has_demand = turn.yield_during(ask_gateway(&observed, "demand", context)).await.unwrap_or(false);
+        }
+        if replaces_coordinator(blueprint, &observed) {
+            for pod in Vec::from_iter(observed.coordinators(now).map(|pod| pod.name.clone())) {
+                let word = turn.yield_during(ask_gateway(&observed, &format!("release/{pod}"), context)).await;
+                observed.released.extend(word.filter(|word: &Release| *word != Release::Stay).map(|_| pod));
+            }
+        }
         explain_crashes(cluster, &mut observed.pods, context).await;
     }
     // Only a cluster whose storage has passed its check, now or before, starts a sweep.
@@ -155,13 +164,16 @@ async fn explain_crashes(cluster: &Cluster, pods: &mut [Pod], context: &Context)
     }
 }
 
-/// Whether a statement waits at the gateway. Any replica speaks for all.
-async fn has_demand(observed: &Observed, context: &Context) -> bool {
-    let mut ready = observed.gateway_pods.iter().filter(|pod| pod.unready_since.is_none());
-    let Some(address) = ready.find_map(|pod| pod.address) else { return false };
-    let url = format!("http://{}", SocketAddr::new(address, GATEWAY_INTERNAL_PORT)).parse().expect("it is a URL");
-    let answer = context.operator.engine.get(&url, "demand").await;
-    answer.inspect_err(|error| tracing::info!(%error, "cannot ask the gateway")).unwrap_or(false)
+/// Any replica speaks for all.
+async fn ask_gateway<T: DeserializeOwned + Send + 'static>(
+    observed: &Observed,
+    path: &str,
+    context: &Context,
+) -> Option<T> {
+    let address = observed.gateway_pods.iter().filter(|pod| pod.unready_since.is_none()).find_map(|pod| pod.address)?;
+    let url = format!("http://{}", SocketAddr::new(address, GATEWAY_INTERNAL_PORT)).parse().ok()?;
+    let answer = context.operator.engine.get(&url, path).await;
+    answer.inspect_err(|error| tracing::info!(%error, "cannot ask the gateway")).ok()
 }
 
 /// What each coordinator says, if it does. The operator calls no address but those of the cluster's own pods.

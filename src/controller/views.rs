@@ -206,7 +206,6 @@ pub struct Pod {
     pub ended: bool,
     pub running: bool,
     pub unready_since: Option<Timestamp>,
-    pub ready_since: Option<Timestamp>,
     /// Names the engine's process, once that has finished starting.
     pub process: Option<String>,
     /// Why it does not run.
@@ -234,6 +233,11 @@ impl Pod {
     /// Its node has most likely gone silent, so nobody knows whether it still runs.
     pub fn is_stuck(&self, now: Timestamp) -> bool {
         self.stuck_from.is_some_and(|from| now >= from)
+    }
+
+    /// A worker on a lost node has none, whether or not it still runs: a query lives in its coordinator.
+    pub fn may_have_queries(&self, now: Timestamp) -> bool {
+        !self.ended && (!self.is_stuck(now) || self.role.is_some_and(Role::holds_queries))
     }
 
     pub fn of(live: &Live, engine: &str) -> Self {
@@ -273,7 +277,6 @@ impl Pod {
             node: text(&live.body["node"]).into(),
             generation: live.label(labels::GENERATION).into(),
             created: live.created(),
-            ready_since: live.condition("Ready", "True").and_then(|it| time(&it["lastTransitionTime"])),
             stuck_from: time(&live.body["metadata"]["deletionTimestamp"])
                 .map(|deadline| given_up.map_or(deadline + STUCK_AFTER, |time| deadline.min(time + STUCK_AFTER))),
             no_room_since: unschedulable.as_ref().is_some_and(lacks_room).then(|| live.created()),

@@ -2,7 +2,8 @@
 
 use std::{io::BufReader, time::Duration};
 
-use futures::TryStreamExt;
+use axum::body::Bytes;
+use futures::{Stream, TryStreamExt};
 use reqwest::{Certificate, Method, RequestBuilder, Response, StatusCode};
 use serde::de::DeserializeOwned;
 use tokio_util::io::{StreamReader, SyncIoBridge};
@@ -61,16 +62,23 @@ pub(super) async fn text(url: &Url, response: Response) -> Result<String, Engine
     response.text().await.map_err(|error| unreachable(url, error))
 }
 
-/// Parses the body as it arrives. The reply about one query can be larger than a Job's memory.
+/// Parses a body as it arrives. The reply about one query can be larger than a Job's memory.
+pub async fn parse_stream<T: DeserializeOwned + Send + 'static>(
+    body: impl Stream<Item = Result<Bytes, impl std::error::Error + Send + Sync + 'static>> + Send + Unpin + 'static,
+) -> serde_json::Result<T> {
+    let body = SyncIoBridge::new(StreamReader::new(body.map_err(std::io::Error::other)));
+    let parsed = tokio::task::spawn_blocking(|| serde_json::from_reader(BufReader::new(body))).await;
+    parsed.unwrap_or_else(|error| Err(serde_json::Error::io(error.into())))
+}
+
 pub(super) async fn json<T: DeserializeOwned + Send + 'static>(
     url: &Url,
     response: Response,
 ) -> Result<T, EngineError> {
     expect_ok(url, &response)?;
-    let body = SyncIoBridge::new(StreamReader::new(response.bytes_stream().map_err(std::io::Error::other)));
-    match tokio::task::spawn_blocking(|| serde_json::from_reader(BufReader::new(body))).await {
-        Ok(Ok(parsed)) => Ok(parsed),
-        Ok(Err(error)) if error.is_io() => Err(EngineError(format!("{url} did not finish its answer"))),
+    match parse_stream(response.bytes_stream()).await {
+        Ok(parsed) => Ok(parsed),
+        Err(error) if error.is_io() => Err(EngineError(format!("{url} did not finish its answer"))),
         _ => Err(EngineError(format!("{url} did not answer as the engine does"))),
     }
 }

@@ -7,7 +7,7 @@ use futures::future::join_all;
 use serde::{Deserialize, Serialize};
 
 use super::{Gateway, Shared};
-use crate::api::Admission;
+use crate::api::{Admission, Release};
 
 /// Covers the pause between a client's requests, in which Trino may count no query.
 const QUIET: Duration = Duration::from_secs(10);
@@ -44,17 +44,21 @@ pub async fn of_this_replica(State(gateway): Shared, Path(pod): Path<String>) ->
     serde_json::json!(local(&gateway, &pod)).to_string()
 }
 
-/// Tells a coordinator's preStop hook to stay, to go once it has no query, or to go now.
-pub async fn release(State(gateway): Shared, Path(pod): Path<String>) -> &'static str {
-    if gateway.directory.named(&pod).is_none() && gateway.directory.is_ready()
+/// For a coordinator's preStop hook, and for the operator.
+pub async fn release(State(gateway): Shared, Path(pod): Path<String>) -> String {
+    serde_json::json!(decide(&gateway, &pod).await).to_string()
+}
+
+async fn decide(gateway: &Gateway, pod: &str) -> Release {
+    if gateway.directory.named(pod).is_none() && gateway.directory.is_ready()
         || gateway.directory.topology().admission == Admission::Hurry
     {
-        return "now";
+        return Release::Now;
     }
-    let all = of_all_replicas(&gateway, &pod).await;
+    let all = of_all_replicas(gateway, pod).await;
     let has_ended = |id: &String| all.iter().any(|it| it.ended_transactions.contains(id));
     let is_needed = all.iter().any(|it| it.is_in_use || !it.open_transactions.iter().all(has_ended));
-    if is_needed { "stay" } else { "when-idle" }
+    if is_needed { Release::Stay } else { Release::WhenIdle }
 }
 
 /// Tells the operator whether a statement waits for a coordinator.

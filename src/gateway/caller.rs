@@ -9,14 +9,12 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use futures::StreamExt;
-use tokio::sync::OwnedSemaphorePermit;
 
-use super::Gateway;
+use super::{Gateway, budget::Share};
 use crate::api::pattern;
 
 /// Twice what Trino's million characters can take.
 const ONE_BODY: usize = 8 << 20;
-pub const ALL_BODIES: usize = 48 << 20;
 const BODY_TIME: Duration = Duration::from_secs(30);
 pub const INTERNAL_TOKEN: &str = "x-trino-internal-bearer";
 /// These are about one connection.
@@ -36,7 +34,7 @@ pub struct Caller {
     pub target: String,
     pub headers: HeaderMap,
     pub body: Bytes,
-    _budget: Vec<OwnedSemaphorePermit>,
+    _share: Share,
 }
 
 fn is_from_proxy(name: &str) -> bool {
@@ -57,35 +55,37 @@ impl FromRequest<Arc<Gateway>> for Caller {
         for name in head.headers.keys().filter(is_dropped).cloned().collect::<Vec<_>>() {
             head.headers.remove(name);
         }
+        // HTTP/2 has the host in the URI.
+        if let Some(host) = head.uri.authority().and_then(|host| host.as_str().parse().ok()) {
+            head.headers.insert(HOST, host);
+        }
         let slow = (StatusCode::REQUEST_TIMEOUT, "the request's body took too long\n");
         let read = tokio::time::timeout(BODY_TIME, read(body, gateway)).await.unwrap_or(Err(slow));
-        let (body, _budget) = read.map_err(IntoResponse::into_response)?;
+        let (body, _share) = read.map_err(IntoResponse::into_response)?;
         let origin = head.extensions.remove().expect("the server adds it");
         let target = head.uri.path_and_query().map_or("/", |target| target.as_str()).into();
-        Ok(Self { origin, method: head.method, target, headers: head.headers, body, _budget })
+        Ok(Self { origin, method: head.method, target, headers: head.headers, body, _share })
     }
 }
 
-async fn read(body: Body, gateway: &Gateway) -> Result<(Bytes, Vec<OwnedSemaphorePermit>), (StatusCode, &'static str)> {
+async fn read(body: Body, gateway: &Gateway) -> Result<(Bytes, Share), (StatusCode, &'static str)> {
     let too_large = (StatusCode::PAYLOAD_TOO_LARGE, "a statement may take 8 MiB at most; shorten it\n");
     let no_room = (StatusCode::SERVICE_UNAVAILABLE, "the gateway holds too many large statements; try again\n");
     if hyper::body::Body::size_hint(&body).lower() > ONE_BODY as u64 {
         return Err(too_large);
     }
-    let (mut chunks, mut all, mut budget) = (body.into_data_stream(), Vec::new(), Vec::<OwnedSemaphorePermit>::new());
+    let (mut chunks, mut all, mut share) = (body.into_data_stream(), Vec::new(), gateway.budget.share());
     while let Some(chunk) = chunks.next().await {
         let chunk = chunk.map_err(|_| (StatusCode::BAD_REQUEST, "the request's body ended early\n"))?;
         if all.len() + chunk.len() > ONE_BODY {
             return Err(too_large);
         }
-        let more = gateway.bodies.clone().try_acquire_many_owned(chunk.len() as u32).map_err(|_| no_room)?;
-        match budget.first_mut() {
-            Some(held) => held.merge(more),
-            None => budget.push(more),
+        if !share.grow(chunk.len()) {
+            return Err(no_room);
         }
         all.extend(chunk);
     }
-    Ok((all.into(), budget))
+    Ok((all.into(), share))
 }
 
 pub fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

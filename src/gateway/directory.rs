@@ -79,9 +79,10 @@ impl Directory {
 
     /// The one for new queries, unless they are to wait.
     pub fn active(&self) -> Option<Arc<Coordinator>> {
-        let is_late =
-            |it: &Arc<Coordinator>| it.state().terminating_since.is_some_and(|since| since.elapsed() > STAND_IN);
-        self.best(|it| !is_late(it)).filter(|_| self.topology().admission != Admission::Queue)
+        let admission = self.topology().admission;
+        let stand_in = if admission == Admission::Hurry { Duration::ZERO } else { STAND_IN };
+        let best = self.best(|it| it.state().terminating_since.is_none_or(|since| since.elapsed() < stand_in));
+        best.filter(|_| !admission.queues(jiff::Timestamp::now()))
     }
 
     /// The one for all else, such as the web UI.

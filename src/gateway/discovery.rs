@@ -10,7 +10,7 @@ use std::{
 use axum::{
     body::Bytes,
     extract::{Path, State},
-    http::{HeaderValue, Method, StatusCode, header::CONNECTION},
+    http::{Method, StatusCode},
     response::{IntoResponse, Response},
 };
 use futures::{StreamExt, stream, stream::FuturesUnordered};
@@ -59,10 +59,7 @@ pub async fn relay(
     if !is_announcement(&target) {
         return StatusCode::NOT_FOUND.into_response();
     }
-    let mut response = to_generation(gateway, generation, Call { target, ..Call::of(&caller, PATIENCE) }).await;
-    // The next one may then reach another replica, so that each knows every worker.
-    response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
-    response
+    to_generation(gateway, generation, Call { target, ..Call::of(&caller, PATIENCE) }).await
 }
 
 /// Gives the first success. The worker's own token goes along, and the coordinator checks it.

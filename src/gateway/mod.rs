@@ -9,6 +9,7 @@
 //! ```
 
 mod activity;
+mod budget;
 mod caller;
 mod certificates;
 mod coordinator;
@@ -34,7 +35,7 @@ use axum::{
     routing::{any, get, post},
 };
 pub use read_only::is_read_only;
-use tokio::sync::Semaphore;
+use server::Listener;
 use tokio_util::sync::CancellationToken;
 pub use topology::Source;
 
@@ -61,8 +62,7 @@ struct Gateway {
     announcements: discovery::Announcements,
     transactions: transactions::Transactions,
     metrics: metrics::Metrics,
-    /// One permit for each byte of requests' bodies that may be in memory.
-    bodies: Arc<Semaphore>,
+    budget: budget::Budget,
 }
 
 type Shared = State<Arc<Gateway>>;
@@ -78,7 +78,7 @@ pub async fn run(settings: Settings, stop: CancellationToken) -> anyhow::Result<
         announcements: discovery::Announcements::default(),
         transactions: transactions::Transactions::default(),
         metrics: metrics::Metrics::default(),
-        bodies: Arc::new(Semaphore::new(caller::ALL_BODIES)),
+        budget: budget::Budget::default(),
         settings,
     });
     tokio::spawn(topology::follow(gateway.clone()));
@@ -104,13 +104,18 @@ pub async fn run(settings: Settings, stop: CancellationToken) -> anyhow::Result<
         .with_state(gateway.clone());
 
     let settings = &gateway.settings;
-    let mut servers = vec![
-        server::serve(settings.listen, None, clients.clone(), &stop),
-        server::serve(settings.listen_internal, None, insiders, &stop),
+    let for_clients = |address, tls| Listener { address, tls, routes: clients.clone(), max_age: Duration::MAX };
+    // Each announcement then picks its replica anew, so every replica knows every worker, and a lost one costs none.
+    let max_age = Duration::from_secs(2);
+    let mut listeners = vec![
+        for_clients(settings.listen, None),
+        Listener { address: settings.listen_internal, tls: None, routes: insiders, max_age },
     ];
     let tls = settings.tls.as_ref().zip(certificates);
-    servers.extend(tls.map(|((address, _), own)| server::serve(*address, Some(own.acceptor()), clients, &stop)));
-    futures::future::try_join_all(servers).await.map(drop)
+    listeners.extend(tls.map(|((address, _), own)| for_clients(*address, Some(own.acceptor()))));
+    futures::future::try_join_all(listeners.into_iter().map(|listener| server::serve(listener, &gateway.budget, &stop)))
+        .await
+        .map(drop)
 }
 
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -30,7 +30,8 @@ pub struct Page {
 
 pub enum Reply {
     Page(Page),
-    /// Any other response, or one too long to hold.
+    /// A page too long to hold, with the fingerprint of its columns if they come first.
+    Long(Response, Option<String>),
     Other(Response),
 }
 
@@ -70,6 +71,16 @@ impl Cause {
     }
 }
 
+/// Of their names and types, at the start of `json`.
+fn fingerprint_of_columns(json: &[u8]) -> Option<String> {
+    #[derive(Deserialize, serde::Serialize)]
+    struct Column {
+        name: String,
+        r#type: String,
+    }
+    Some(fingerprint(&Vec::<Column>::deserialize(&mut serde_json::Deserializer::from_slice(json)).ok()?))
+}
+
 impl Reply {
     pub async fn read(response: Response) -> Result<Self, Failure> {
         if response.status() != StatusCode::OK {
@@ -80,8 +91,11 @@ impl Reply {
         while let Some(chunk) = chunks.next().await {
             all.extend_from_slice(&chunk.map_err(|_| Failure::NoAnswer)?);
             if all.len() > LONGEST {
+                const FIELD: &[u8] = br#""columns":"#;
+                let start = all.windows(FIELD.len()).position(|window| window == FIELD);
+                let columns = start.and_then(|start| fingerprint_of_columns(&all[start + FIELD.len()..]));
                 let body = Body::from_stream(stream::iter([Ok(all.into())]).chain(chunks));
-                return Ok(Self::Other(Response::from_parts(head, body)));
+                return Ok(Self::Long(Response::from_parts(head, body), columns));
             }
         }
         let Ok(fields) = serde_json::from_slice(&all) else {
@@ -154,14 +168,8 @@ impl Page {
         self.raw("data").is_some_and(|data| data != "[]")
     }
 
-    /// A fingerprint of their names and types.
     pub fn columns(&self) -> Option<String> {
-        #[derive(Deserialize, serde::Serialize)]
-        struct Column {
-            name: String,
-            r#type: String,
-        }
-        self.get::<Vec<Column>>("columns").map(|columns| fingerprint(&columns))
+        fingerprint_of_columns(self.raw("columns")?.as_bytes())
     }
 
     pub fn rows_size(&self) -> usize {

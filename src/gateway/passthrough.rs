@@ -1,9 +1,8 @@
 //! Every request that has no ticket. Replies are streamed, and never parsed.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use axum::{
-    body::to_bytes,
     extract::State,
     http::{Method, StatusCode, header::ACCEPT_ENCODING},
     response::{IntoResponse, Response},
@@ -16,14 +15,12 @@ use super::{
     coordinator::Coordinator,
     discovery,
     page::Cause,
-    statement::FIRST_ID_TAG,
+    statement::{FIRST_ID_TAG, is_made_up},
     upstream::{Call, Failure},
 };
 use crate::api::pattern;
 
 const PATIENCE: Duration = Duration::from_secs(25);
-/// Of a list of queries, which is read only to cancel by an old id.
-const LONGEST_LIST: usize = 16 << 20;
 
 fn unavailable() -> Response {
     (StatusCode::SERVICE_UNAVAILABLE, "No coordinator answers; try again\n").into_response()
@@ -83,16 +80,25 @@ async fn to_its_coordinator(gateway: &Gateway, caller: &Caller, query: &str) -> 
 
 /// Trino reports success for a query that it does not know. So each coordinator is told, and also about later runs.
 async fn cancel(gateway: &Gateway, caller: &Caller, query: &str) -> Response {
+    let mut runs = Vec::new();
+    for coordinator in gateway.directory.coordinators() {
+        let later = later_runs(gateway, caller, &coordinator, query).await;
+        runs.extend(
+            later.into_iter().chain((!is_made_up(query)).then(|| query.into())).map(|id| (coordinator.clone(), id)),
+        );
+    }
+    if runs.is_empty() && is_made_up(query) {
+        let why =
+            "This statement waits for a coordinator, and is not cancelled. It never runs if its client stops polling\n";
+        return (StatusCode::SERVICE_UNAVAILABLE, why).into_response();
+    }
     let mut answer = StatusCode::NO_CONTENT.into_response();
-    let coordinators: Vec<Arc<Coordinator>> = gateway.directory.coordinators();
-    for coordinator in coordinators {
-        for id in [query.to_owned()].into_iter().chain(later_runs(gateway, caller, &coordinator, query).await) {
-            let call = Call { target: format!("/v1/query/{id}"), ..Call::of(caller, PATIENCE) };
-            match gateway.call(&coordinator, caller, call).await {
-                Ok(response) if !response.status().is_success() => answer = response,
-                Err(Failure::NoAnswer) => answer = unavailable(),
-                _ => {}
-            }
+    for (coordinator, id) in runs {
+        let call = Call { target: format!("/v1/query/{id}"), ..Call::of(caller, PATIENCE) };
+        match gateway.call(&coordinator, caller, call).await {
+            Ok(response) if !response.status().is_success() => answer = response,
+            Err(Failure::NoAnswer) => answer = unavailable(),
+            _ => {}
         }
     }
     answer
@@ -115,10 +121,8 @@ async fn later_runs(gateway: &Gateway, caller: &Caller, coordinator: &Coordinato
         let mut call = Call { method: Method::GET, target: "/v1/query".into(), ..Call::of(caller, PATIENCE) };
         call.headers.remove(ACCEPT_ENCODING);
         let body = gateway.call(coordinator, caller, call).await.ok()?.into_body();
-        serde_json::from_slice::<Vec<Query>>(&to_bytes(body, LONGEST_LIST).await.ok()?).ok()
+        crate::engine::http::parse_stream::<Vec<Query>>(body.into_data_stream()).await.ok()
     };
-    // A query that is on the coordinator that gave out its id has had no other run.
-    let queries = if coordinator.gave_out(first_id) { None } else { list.await };
     let tag = format!("{FIRST_ID_TAG}{first_id}");
-    queries.into_iter().flatten().filter(|it| it.session.client_tags.contains(&tag)).map(|it| it.query_id).collect()
+    list.await.into_iter().flatten().filter(|it| it.session.client_tags.contains(&tag)).map(|it| it.query_id).collect()
 }

@@ -106,7 +106,11 @@ impl Turn<'_> {
         while Instant::now() < deadline {
             if let Some(coordinator) = self.choose(pod.as_deref()) {
                 match self.ask(&coordinator, call.clone()).await {
-                    Ok(Reply::Page(page)) => return self.deliver(&coordinator, page),
+                    Ok(Reply::Page(page)) => {
+                        // It may have been asked to log in only now.
+                        self.ticket.owner = Owner::of(&call.headers);
+                        return self.deliver(&coordinator, page);
+                    }
                     Ok(Reply::Other(response)) if response.status() != StatusCode::SERVICE_UNAVAILABLE => {
                         return response;
                     }
@@ -147,6 +151,15 @@ impl Turn<'_> {
         let began = Instant::now();
         let page = match self.get(coordinator, &run.next, PATIENCE).await {
             Ok(Reply::Page(page)) => page,
+            Ok(Reply::Long(response, columns))
+                if self.ticket.resubmissions == 0
+                    || self.ticket.columns.is_none()
+                    || self.ticket.columns == columns =>
+            {
+                coordinator.note_use(&run.id);
+                return response;
+            }
+            Ok(Reply::Long(..)) => return self.refuse_columns(coordinator, run).await,
             Ok(Reply::Other(response)) => match response.status() {
                 StatusCode::NOT_FOUND => return self.recover(run).await,
                 // We read ahead, and the client never got what we read.
@@ -170,8 +183,7 @@ impl Turn<'_> {
         if self.ticket.resubmissions > 0
             && columns.as_ref().zip(self.ticket.columns.as_ref()).is_some_and(|(new, old)| new != old)
         {
-            self.cancel(coordinator, run).await;
-            return self.gateway.fail(self.caller, &self.ticket.first_id, Cause::ColumnsChanged);
+            return self.refuse_columns(coordinator, run).await;
         }
         self.ticket.columns = columns.or(self.ticket.columns.take());
         match self.read_ahead(coordinator, page).await {
@@ -204,6 +216,11 @@ impl Turn<'_> {
             }
         }
         Some(page)
+    }
+
+    async fn refuse_columns(&self, coordinator: &Coordinator, run: &Run) -> Response {
+        self.cancel(coordinator, run).await;
+        self.gateway.fail(self.caller, &self.ticket.first_id, Cause::ColumnsChanged)
     }
 
     async fn cancel(&self, coordinator: &Coordinator, run: &Run) {
@@ -246,6 +263,15 @@ impl Turn<'_> {
     fn deliver(mut self, coordinator: &Coordinator, mut page: Page) -> Response {
         let id: String = page.get("id").unwrap_or_default();
         coordinator.note_use(&id);
+        // A client may still have connections straight to a coordinator from before the gateway, which knows no ticket.
+        if !coordinator.has_generation() {
+            self.gateway.transactions.note(
+                &coordinator.pod,
+                self.ticket.transaction.as_deref(),
+                &mut page.headers.clone(),
+            );
+            return page.into_response();
+        }
         self.gateway.transactions.note(&coordinator.pod, self.ticket.transaction.as_deref(), &mut page.headers);
         // From its first rows on, a query cannot be run again, so the client gets Trino's own URI.
         let Some((base_url, next)) = page.next().filter(|_| !page.has_rows() || page.is_update()) else {
@@ -285,7 +311,12 @@ fn add_tag(headers: &mut HeaderMap, tag: &str) {
 
 /// In the form of Trino's own.
 fn made_up_id() -> String {
-    let random = crate::engine::random::<5>();
+    let random = crate::engine::random::<4>();
     let (number, suffix) = (u16::from_be_bytes([random[0], random[1]]), hex::encode(&random[2..]));
-    format!("{}_{number:05}_{suffix:.5}", jiff::Timestamp::now().strftime("%Y%m%d_%H%M%S"))
+    format!("{}_{number:05}_0{suffix}", jiff::Timestamp::now().strftime("%Y%m%d_%H%M%S"))
+}
+
+/// Trino's suffixes have no zero.
+pub fn is_made_up(id: &str) -> bool {
+    id.rsplit('_').next().is_some_and(|suffix| suffix.starts_with('0'))
 }

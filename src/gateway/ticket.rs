@@ -25,7 +25,6 @@ const LONGEST: usize = 256 << 10;
 /// Three times as long as Trino waits for a client's next poll.
 const LIFETIME: Duration = Duration::from_mins(15);
 const PREPARED: &str = "x-trino-prepared-statement";
-const SESSION_USER: &str = "x-trino-user";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ticket {
@@ -60,7 +59,8 @@ pub struct Run {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Owner {
     login: Login,
-    session_user: Option<[u8; 16]>,
+    /// Digests of the session's user, and of the one who has switched to that user.
+    session_users: Vec<[u8; 16]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,7 +103,11 @@ impl Owner {
             let name = parts.and_then(|(scheme, secret)| name(scheme, secret.trim()));
             name.map_or_else(|| Login::Opaque(short_digest(value.as_bytes())), |name| Login::Named(short_digest(&name)))
         });
-        Self { login, session_user: headers.get(SESSION_USER).map(|user| short_digest(user.as_bytes())) }
+        let users = ["x-trino-user", "x-trino-original-user"].into_iter().filter_map(|name| headers.get(name));
+        Self {
+            login,
+            session_users: users.filter(|user| !user.is_empty()).map(|user| short_digest(user.as_bytes())).collect(),
+        }
     }
 
     /// Whether `other` says that it is someone else. Trino asks no login for a poll, so saying nothing is allowed.
@@ -112,7 +116,8 @@ impl Owner {
             (Login::None, _) | (_, Login::None) | (Login::Opaque(_), Login::Opaque(_)) => false,
             (own, other) => own != other,
         };
-        logins || self.session_user.zip(other.session_user).is_some_and(|(own, other)| own != other)
+        let (own, others) = (&self.session_users, &other.session_users);
+        logins || !own.is_empty() && !others.is_empty() && !own.iter().any(|user| others.contains(user))
     }
 
     /// A client that has not been asked to log in yet may do so while it waits.
@@ -289,7 +294,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn no_changed_one_opens(start in 0usize..150, length in 1usize..40, noise in ".{0,40}") {
+        fn no_changed_one_opens(start in 0usize..120, length in 1usize..40, noise in ".{0,40}") {
             let key = Key::new("one");
             let sealed = key.seal(ticket());
             let changed = format!("{}{noise}{}", &sealed[..start], &sealed[(start + length).min(sealed.len())..]);

@@ -91,7 +91,8 @@ impl Topology {
             match label(slice, labels::COMPONENT) {
                 "coordinator" if is_headless => {
                     topology.coordinators.extend(members(slice, "http"));
-                    topology.admission = label(slice, labels::ADMISSION).parse().unwrap_or(topology.admission);
+                    topology.admission =
+                        Admission::of_label(label(slice, labels::ADMISSION)).unwrap_or(topology.admission);
                 }
                 labels::GATEWAY => topology.replicas.extend(members(slice, "internal")),
                 labels::DISCOVERY => {

@@ -228,7 +228,7 @@ impl Blueprint {
         let mut children = vec![secret(cluster, BTreeMap::new())];
         children.extend(metrics_secret(cluster));
         children.extend(self.claims().map(|wanted| claim(cluster, &wanted)));
-        children.extend(network_policies(cluster, &inputs));
+        children.extend(network_policies(cluster, &inputs, self.gateway.is_some()));
         children.extend(self.internals(Admission::Open));
         children.extend(self.entrance().generation(&inputs).map(|generation| discovery_service(cluster, &generation)));
         if let Some(settings) = &self.gateway {

@@ -9,7 +9,8 @@ use crate::{
 };
 
 /// A pod takes what any policy that selects it allows, so each of these opens one door.
-pub fn network_policies(cluster: &Cluster, inputs: &Inputs) -> Vec<Manifest> {
+/// A coordinator believes what it is told of a client's address, so `only_gateway` keeps clients from it.
+pub fn network_policies(cluster: &Cluster, inputs: &Inputs, only_gateway: bool) -> Vec<Manifest> {
     let Some(Ok([clients, monitors])) = cluster.spec.network_policy.as_ref().map(|policy| policy.peers()) else {
         return Vec::new();
     };
@@ -37,12 +38,13 @@ pub fn network_policies(cluster: &Cluster, inputs: &Inputs) -> Vec<Manifest> {
     });
     let policies = [
         policy("internal", labels::of_cluster(cluster), json!(insiders)),
-        policy("clients", of_role(entrance.role), json!([{"from": clients, "ports": ports}])),
         policy(
             "operator",
             of_role(Role::Coordinator),
             json!([{"from": [operator], "ports": [{"port": driver.coordinator_port()}]}]),
         ),
     ];
-    policies.into_iter().chain(gateway).collect()
+    let direct =
+        (!only_gateway).then(|| policy("clients", of_role(entrance.role), json!([{"from": clients, "ports": ports}])));
+    policies.into_iter().chain(direct).chain(gateway).collect()
 }

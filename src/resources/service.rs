@@ -81,7 +81,7 @@ pub fn coordinators_service(cluster: &Cluster, admission: Admission) -> Manifest
     };
     let port = ("http", engine::driver(cluster.spec.engine).coordinator_port());
     let mut service = service(cluster, &engine::all_coordinators(cluster), pods, [port]);
-    let label = (admission != Admission::Open).then(|| (labels::ADMISSION.into(), <&str>::from(admission).into()));
+    let label = admission.label().map(|value| (labels::ADMISSION.into(), value));
     service.metadata.labels.get_or_insert_default().extend(label);
     finish(service, headless)
 }

@@ -24,6 +24,8 @@ struct Coordinator {
     /// The ids of queries that have been polled, and so have started.
     started: Vec<usize>,
     column: &'static str,
+    /// Whether the first page has columns and a megabyte of rows together.
+    is_long: bool,
     /// It crashes when it is asked for this page.
     crashes_at: Option<usize>,
 }
@@ -47,7 +49,11 @@ impl Coordinator {
         let next =
             format!("http://{}/v1/statement/executing/{id}/{}", request.headers()["host"].to_str().unwrap(), page + 1);
         let columns = (page > 0).then(|| json!([{"name": self.column, "type": "bigint"}]));
-        let data = (page == 2).then(|| json!([[id]]));
+        let data = if self.is_long && page == 1 {
+            Some(json!([["x".repeat(1 << 20)]]))
+        } else {
+            (page == 2).then(|| json!([[id]]))
+        };
         json!({"id": id.to_string(), "nextUri": (page < 3).then_some(next), "columns": columns, "data": data})
             .to_string()
             .into_response()
@@ -169,10 +175,16 @@ async fn a_read_is_run_three_times_at_most_and_only_with_the_same_columns() {
     }
     assert_eq!(reply["error"]["errorName"], "GATEWAY_LOST_TOO_OFTEN");
 
-    let running = next(&gateway.post("SELECT * FROM t", &[]).await).await;
-    gateway.crash();
-    gateway.coordinator().column = "other";
-    assert_eq!(finish(running).await["error"]["errorName"], "GATEWAY_COLUMNS_CHANGED");
+    for (column, is_long, error) in
+        [("b", false, Some("GATEWAY_COLUMNS_CHANGED")), ("c", true, Some("GATEWAY_COLUMNS_CHANGED")), ("c", true, None)]
+    {
+        gateway.coordinator().is_long = false;
+        let running = next(&gateway.post("SELECT * FROM t", &[]).await).await;
+        gateway.crash();
+        gateway.coordinator().column = column;
+        gateway.coordinator().is_long = is_long;
+        assert_eq!(finish(running).await["error"]["errorName"], json!(error));
+    }
 }
 
 #[tokio::test]

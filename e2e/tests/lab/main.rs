@@ -30,6 +30,11 @@ mod delivery;
 mod druid;
 /// Clients behind the gateway, while things happen to the coordinator.
 mod gateway;
+mod iceberg;
+/// Real programs beside a cluster.
+mod neighbours;
+/// Three nodes. It drains and silences them, so it runs alone.
+mod nodes;
 mod production;
 /// The operator itself, on API servers of its own.
 mod operator {

@@ -49,8 +49,12 @@ pub(super) fn plan(
     let Situation { cluster, observed, now, .. } = *situation;
     let entrance = pools.named(&blueprint.entrance().pool.name);
     let may_widen = !entrance.is_changed() && !entrance.is_draining(now);
-    let (policies, service) =
-        (resources::network_policies(cluster, &observed.inputs), resources::client_service(cluster, to_gateway));
+    let only_gateway =
+        to_gateway && blueprint.gateway.is_some() && observed.coordinators(now).all(|pod| !pod.generation.is_empty());
+    let (policies, service) = (
+        resources::network_policies(cluster, &observed.inputs, only_gateway),
+        resources::client_service(cluster, to_gateway),
+    );
     let ingress = served(situation, resources::ingress(cluster), plan);
 
     let unwanted = situation.children().filter(is_ingress);

@@ -79,11 +79,11 @@ pub struct Notice {
 }
 
 impl Guard {
-    pub fn is_engine_gone<'a>(deployments: impl IntoIterator<Item = &'a Live>, pods: &[Pod]) -> bool {
+    pub fn is_engine_gone<'a>(deployments: impl IntoIterator<Item = &'a Live>, pods: &[Pod], now: Timestamp) -> bool {
         let makes_pods = |deployment: &Live| {
             deployment.replicas() > 0 || deployment.count("replicas") > 0 || !deployment.is_rolled_out()
         };
-        !deployments.into_iter().any(makes_pods) && pods.iter().all(|pod| pod.is_of_job() || pod.ended)
+        !deployments.into_iter().any(makes_pods) && pods.iter().all(|pod| pod.is_of_job() || !pod.may_have_queries(now))
     }
 
     /// A pod whose Job has gone counts as unattended, because nothing says what it was started for.

@@ -1,16 +1,11 @@
 //! Behind a gateway, a new coordinator takes new queries while the old one finishes its own.
 
-use jiff::SignedDuration;
-
 use super::{
     super::views::Pod,
     POLL, Plan, Situation,
     pools::{PoolState, Pools},
 };
 use crate::{api::Role, resources::Replacement};
-
-/// By then every replica of the gateway has turned to a coordinator that is ready.
-const TURN: SignedDuration = SignedDuration::from_secs(15);
 
 /// Coordinators of another generation than this, which need workers of their own.
 fn former<'a>(situation: &Situation<'a>, generation: &str) -> Vec<&'a Pod> {
@@ -29,7 +24,6 @@ pub(super) fn is_under_way(situation: &Situation, pools: &Pools) -> bool {
 pub(super) fn linger(situation: &Situation, pools: &Pools, pool: &PoolState, plan: &mut Plan) -> Option<Replacement> {
     let Situation { observed, now, .. } = *situation;
     let former = former(situation, &pool.workload.generation(&observed.inputs)?);
-    let successor_since = pools.coordinator().new_pods().filter_map(|pod| pod.ready_since).min();
     if pool.role() == Role::Worker {
         let is_needed =
             |worker: &&Pod| !worker.terminating && former.iter().any(|it| it.generation == worker.generation);
@@ -38,11 +32,11 @@ pub(super) fn linger(situation: &Situation, pools: &Pools, pool: &PoolState, pla
             .pods
             .iter()
             .any(is_needed)
-            .then(|| Replacement::Linger(if successor_since.is_some() { 75 } else { 25 }));
+            .then(|| Replacement::Linger(if pools.coordinator().has_started() { 75 } else { 25 }));
     }
     // A coordinator that was made with no gateway has no hook to wait in.
     let unguarded = former.into_iter().find(|pod| pod.generation.is_empty() && !pod.terminating)?;
     let is_idle = observed.loads.get(&unguarded.name).is_some_and(|load| load.unfinished == 0);
     plan.wake_at(now + POLL);
-    (!is_idle || successor_since.is_none_or(|since| now < since + TURN)).then_some(Replacement::Linger(0))
+    (!is_idle || !observed.released.contains(&unguarded.name)).then_some(Replacement::Linger(0))
 }

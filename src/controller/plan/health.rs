@@ -49,7 +49,7 @@ pub(super) fn report(situation: &Situation, blueprint: &Blueprint, pools: &Pools
         let stuck = observed.stuck_pods(now).next().unwrap_or("no pod runs".into());
         let stopped = Reason::Stopped.with(format!("spec.stopped is set, and {stuck}"));
         plan.set(ConditionType::Available, Some(false), &stopped);
-        return match Guard::is_engine_gone(observed.deployments(), &running) {
+        return match Guard::is_engine_gone(observed.deployments(), &running, now) {
             true => plan.conclude(ConditionType::Ready, &stopped),
             false => plan.fail(Reason::Stopping.with("waiting for the pods to stop")),
         };
@@ -135,7 +135,14 @@ fn unready(situation: &Situation, blueprint: &Blueprint, pool: &PoolState) -> Op
     }
     let is_swept =
         observed.coordinator().is_none() && !Guard::is_free_of_unattended_sweeps(&observed.jobs, &observed.pods);
-    Some(pool.problem().unwrap_or_else(|| match is_swept {
+    let problem = pool.problem().map(|finding| match observed.inputs.single_node_claims.first() {
+        Some(claim) if finding.message.contains("cannot be scheduled") => finding.reason.with(format!(
+            "the claim {claim} is ReadWriteOnce, so its pods must share one node, and {}",
+            finding.message
+        )),
+        _ => finding,
+    });
+    Some(problem.unwrap_or_else(|| match is_swept {
         true => Reason::Starting.with("waiting for a sweep that began while the cluster was stopped"),
         false => Reason::Starting.with(format!("waiting for the pods of {}", pool.workload.name)),
     }))

@@ -107,7 +107,7 @@ pub(super) fn collect<'a>(situation: &Situation<'a>, plan: &mut Plan) -> Collect
 pub(super) fn proof(situation: &Situation) -> Option<Proof> {
     let Situation { cluster, observed, now, .. } = *situation;
     if cluster.spec.stopped || situation.is_deleting() {
-        return Guard::is_engine_gone(observed.deployments(), &observed.pods)
+        return Guard::is_engine_gone(observed.deployments(), &observed.pods, now)
             .then(|| Proof::Stopped(now + UNATTENDED_LIMIT));
     }
     observed.coordinator()?;

@@ -150,11 +150,18 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
 
 /// Whether the plan will act on the number of queries.
 pub fn needs_load(blueprint: &Blueprint, observed: &Observed) -> bool {
-    let (spec, spared) = (&blueprint.cluster.spec, rollout::spare_coordinator(blueprint, observed));
-    let restarts = || Pools::new(spared.as_ref().unwrap_or(blueprint), observed, None).endanger_queries();
-    let hands_over = observed.engine_pods().filter(|pod| pod.role == Some(Role::Coordinator)).count() > 1;
+    let spec = &blueprint.cluster.spec;
     spec.suspend_when_idle_for.is_some()
-        || !spec.stopped && (spec.workers.autoscaling.is_some() || hands_over || restarts())
+        || !spec.stopped && spec.workers.autoscaling.is_some()
+        || replaces_coordinator(blueprint, observed)
+}
+
+/// Or other pods that queries rest on.
+pub fn replaces_coordinator(blueprint: &Blueprint, observed: &Observed) -> bool {
+    let spared = rollout::spare_coordinator(blueprint, observed);
+    let hands_over = observed.engine_pods().filter(|pod| pod.role == Some(Role::Coordinator)).count() > 1;
+    !blueprint.cluster.spec.stopped
+        && (hands_over || Pools::new(spared.as_ref().unwrap_or(blueprint), observed, None).endanger_queries())
 }
 
 pub fn paused(stored: &Stored, now: Timestamp) -> Plan {

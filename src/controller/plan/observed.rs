@@ -25,6 +25,8 @@ pub struct Observed {
     pub loads: BTreeMap<String, Load>,
     /// Whether a statement waits at the gateway of a suspended cluster.
     pub has_demand: bool,
+    /// The coordinator pods that the gateway was asked about, and has no more use for.
+    pub released: Vec<String>,
     /// The UIDs of other clusters that spool in the same folder.
     pub neighbours: Vec<String>,
     /// Kinds whose CRD is not installed.

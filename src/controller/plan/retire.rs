@@ -94,7 +94,7 @@ fn next_step(situation: &Situation, root: &Root) -> Step {
     let Situation { stored, cluster, observed, now, .. } = *situation;
     let (id, is_deleting) = (root.id(), situation.is_deleting());
     let is_in_use = observed.deployments().any(|live| !live.is_rolled_out() || live.template().roots.contains(&id))
-        || observed.engine_pods().any(|pod| pod.roots.contains(&id));
+        || observed.engine_pods().any(|pod| pod.roots.contains(&id) && pod.may_have_queries(now));
     // A root that was failing before deletion does not get to wait out its backoff.
     let must_wait =
         |retry: &Timestamp| now < *retry && (!is_deleting || root.attempts < ATTEMPTS && root.error.is_some());

@@ -27,7 +27,7 @@ impl Revisions {
             && coordinator.live.is_some()
             && (status.revisions.iter().any(|it| it.proved) || is_up && (storage_ready || status.revisions.is_empty()));
         let recorded = |name: String| {
-            let new = Revision { name, phase: Phase::Pending, proved: false, upgrade: None };
+            let new = Revision { name, phase: Phase::Pending, proved: false, cramped: false, upgrade: None };
             status.revisions.iter().find(|it| it.name == new.name).cloned().ok_or(new)
         };
         let name = |of: fn(&PoolState) -> String| fingerprint(&pools.iter().map(of).collect::<Vec<_>>());
@@ -48,6 +48,11 @@ impl Revisions {
                 Err(new) => Revision { upgrade: is_upgrade.then_some(Upgrade::Queued), ..new },
             });
         Self { has_served, current: Revision { proved: has_served, ..current }, next }
+    }
+
+    /// Whether the revision that is coming in had no room beside the old one.
+    pub fn is_cramped(&self) -> bool {
+        self.next.as_ref().unwrap_or(&self.current).cramped
     }
 
     /// `waiting` is why the next revision replaces nothing yet.

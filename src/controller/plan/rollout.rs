@@ -14,7 +14,7 @@ use crate::{
         status::{Finding, HeldRollout, Phase, Reason, Upgrade},
     },
     engine,
-    resources::{Blueprint, Kind, Manifest, labels},
+    resources::{Blueprint, Manifest, labels},
 };
 
 #[derive(Default)]
@@ -71,7 +71,7 @@ pub(super) fn decide(
         ..Rollout::default()
     };
     let may_overlap = blueprint.gateway.as_ref().is_some_and(|gateway| gateway.allows_overlap);
-    rollout.overlaps = rollout.side_by_side && may_overlap;
+    rollout.overlaps = rollout.side_by_side && may_overlap && !revisions.is_cramped();
     let is_leaving = observed.coordinators(now).any(|pod| pod.terminating);
     let is_due = |pool: &&PoolState| {
         !pool.is_applied() && !(revisions.has_served && stages::waits(situation, pools, pool, rollout.side_by_side))
@@ -92,19 +92,25 @@ pub(super) fn decide(
         .or_else(|| queue(situation, &mut revisions, plan))
         .or_else(|| prove(situation, blueprint, &due, &mut revisions, &mut rollout, plan))
         .or_else(|| after_handover(situation, pools, &due, &rollout));
-    let is_held = rollout.waiting.is_none() && !rollout.overlaps && {
-        rollout.waiting = hold(situation, pools, has_gateway, plan);
-        rollout.waiting.is_some()
-    };
-    let is_replaced_in_place = !rollout.overlaps && pools.coordinator().is_draining(now) || !may_overlap && is_leaving;
+    let is_in_place = rollout.waiting.is_none() && !rollout.overlaps;
+    // A gateway that is being taken away could not carry statements across the gap.
+    let queues = has_gateway && blueprint.gateway.is_some();
+    if is_in_place {
+        rollout.waiting = hold(situation, pools, queues, plan);
+    }
+    // With no count of queries, to keep new ones back would bring the end of a hold no nearer.
+    let is_emptied = is_in_place && pools.endanger_queries() && observed.load().is_some();
+    let is_replaced = !rollout.overlaps && pools.coordinator().is_draining(now);
     rollout.admission = match has_gateway {
-        true if rollout.is_hurried => Admission::Hurry,
-        // With no count of queries, to keep new ones back would bring nothing nearer.
-        true if is_held && observed.load().is_some() || is_replaced_in_place || cluster.is_suspended => {
-            Admission::Queue
-        }
+        // After a hold, its queries have had their time, and its workers are going.
+        true if rollout.is_hurried || is_replaced && is_leaving => Admission::Hurry,
+        true if queues && (is_emptied || is_replaced || !may_overlap && is_leaving) => Admission::queue(now),
+        true if cluster.is_suspended && observed.coordinators(now).next().is_some() => Admission::queue(now),
         _ => Admission::Open,
     };
+    if rollout.admission.queues(now) {
+        plan.wake_at(now + RECHECK);
+    }
     if rollout.waiting.is_none() {
         rollout.released = due.iter().map(|pool| pool.name().into()).collect();
     }
@@ -163,12 +169,17 @@ fn prove(
             (next.phase, plan.status.rollout) = (Phase::Failed, None);
             Some(stay(&finding, "The last good revision goes on serving; correct the spec, or revert it"))
         }
-        Proof::NoRoom(finding) => wait(situation, plan).map(|until| {
-            let plan = format!("With no room to prove the change in, it is made in place at {until}; {}", to_go_now());
-            stay(&Finding { reason: Reason::NoRoom, ..finding }, &plan)
-        }),
+        Proof::NoRoom(finding) => {
+            let until = wait(situation, plan);
+            // The hold for queries that follows has a clock of its own.
+            next.cramped = until.is_none();
+            plan.status.rollout.take_if(|_| next.cramped);
+            let when = until.map_or("now".into(), |until| format!("at {until}; {}", to_go_now()));
+            let plan = format!("With no room to prove the change in, it is made in place {when}");
+            Some(stay(&Finding { reason: Reason::NoRoom, ..finding }, &plan))
+        }
     };
-    next.proved = finding.is_none();
+    next.proved = finding.is_none() || next.cramped;
     rollout.canaries = if next.proved { Vec::new() } else { canaries };
     finding
 }
@@ -185,11 +196,10 @@ fn after_handover(situation: &Situation, pools: &Pools, due: &[&PoolState], roll
 fn hold(situation: &Situation, pools: &Pools, has_gateway: bool, plan: &mut Plan) -> Option<Finding> {
     // With its workers' Deployment gone, a coordinator's queries could only wait out the hold.
     pools.default_workers().live.filter(|_| pools.endanger_queries())?;
-    let mut services = situation.children().filter(|live| live.kind == Kind::Service);
-    let is_queueing = services.any(|live| live.label(labels::ADMISSION).parse() == Ok(Admission::Queue))
-        && situation.stored.status.rollout.as_ref().is_some_and(|held| situation.now >= held.since + 2 * POLL);
-    let waits_for = match situation.observed.load().map(|load| load.unfinished) {
-        Some(0) if has_gateway && !is_queueing => "the gateway to keep new queries back".into(),
+    let observed = situation.observed;
+    let is_released = observed.coordinator().is_some_and(|pod| observed.released.contains(&pod.name));
+    let waits_for = match observed.load().map(|load| load.unfinished) {
+        Some(0) if has_gateway && !is_released => "the last clients and transactions at the gateway".into(),
         Some(0) => return None,
         Some(1) => "1 query to finish".into(),
         Some(queries) => format!("{queries} queries to finish"),

@@ -13,6 +13,6 @@ while ((refusals < 5)); do
   answer=$(call "$GATEWAY_URL/release/$POD_NAME")
   # With no gateway, as when the cluster is stopped, no client is left.
   case $? in 6 | 7) refusals=$((refusals + 1)) ;; *) refusals=0 ;; esac
-  if [[ $answer == now ]] || { [[ $answer == when-idle ]] && is_idle; }; then exit 0; fi
+  if [[ $answer == '"now"' ]] || { [[ $answer == '"when-idle"' ]] && is_idle; }; then exit 0; fi
   sleep 1
 done

@@ -21,7 +21,11 @@ use querycluster::resources::{Blueprint, Kind};
 use serde_json::{Value, json};
 use tokio::process::Child;
 
-use crate::{median, rounded};
+use crate::{
+    median,
+    process::{cpu_seconds, peak_mebibytes},
+    rounded,
+};
 
 const RUNS: usize = 3;
 const AT_ONCE: usize = 16;
@@ -105,21 +109,6 @@ impl Operator {
             metrics.lines().find_map(|line| line.strip_prefix("querycluster_reconcile_duration_seconds_count "));
         Ok(count.context("there is no count of passes")?.parse()?)
     }
-
-    fn read(&self, file: &str) -> Result<String> {
-        Ok(std::fs::read_to_string(format!("/proc/{}/{file}", self.0.id().context("the operator has ended")?))?)
-    }
-
-    fn cpu_seconds(&self) -> Result<f64> {
-        let ticks = self.read("stat")?.split(' ').skip(13).take(2).map(str::parse::<f64>).sum::<Result<f64, _>>()?;
-        Ok(ticks / 100.0)
-    }
-
-    fn peak_mebibytes(&self) -> Result<f64> {
-        let status = self.read("status")?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-        Ok(rounded(peak.context("there is no peak")?.trim().parse::<f64>()? / 1024.0))
-    }
 }
 
 /// The figures are in the order of [`STACKABLE`].
@@ -129,8 +118,12 @@ async fn ours(count: usize) -> Result<(Bare, Operator, [f64; 4])> {
     let seconds = create(&bare, count, async |_| Ok(())).await?;
     // What follows the last Deployment counts too.
     pause(2.0).await;
-    let figures =
-        [seconds, operator.cpu_seconds()?, operator.peak_mebibytes()?, bare.requests()?.len() as f64 / count as f64];
+    let figures = [
+        seconds,
+        cpu_seconds(&operator.0)?,
+        peak_mebibytes(&operator.0)?,
+        bare.requests()?.len() as f64 / count as f64,
+    ];
     eprintln!("{count} clusters: {figures:.1?}, {} passes", operator.passes().await?);
     Ok((bare, operator, figures.map(rounded)))
 }
@@ -168,15 +161,16 @@ async fn at_rest(bare: &Bare, mut operator: Operator, count: usize) -> Result<Va
     };
     eventually(900, "every check of storage", checked).await?;
     pause(3.0).await;
-    let (before, cpu) = (writes()?, operator.cpu_seconds()?);
+    let (before, cpu) = (writes()?, cpu_seconds(&operator.0)?);
     pause(20.0).await;
-    let (idle_writes, idle_cpu, peak) = (writes()? - before, operator.cpu_seconds()? - cpu, operator.peak_mebibytes()?);
+    let (idle_writes, idle_cpu, peak) =
+        (writes()? - before, cpu_seconds(&operator.0)? - cpu, peak_mebibytes(&operator.0)?);
 
     let restart = async |operator: &mut Operator| {
         operator.0.kill().await?;
         *operator = Operator::start(bare).await?;
         eventually(300, "a pass over each", async || holds(operator.passes().await? >= count, "too few")).await?;
-        operator.peak_mebibytes()
+        peak_mebibytes(&operator.0)
     };
     let alone = restart(&mut operator).await?;
     let unrelated = async |index: usize| {
@@ -185,7 +179,7 @@ async fn at_rest(bare: &Bare, mut operator: Operator, count: usize) -> Result<Va
         bare.admin.create(&path(kind, &place(index % count).0), &object).await.map(drop)
     };
     for_each(UNRELATED, unrelated).await?;
-    let crowded = operator.peak_mebibytes()?.max(restart(&mut operator).await?);
+    let crowded = peak_mebibytes(&operator.0)?.max(restart(&mut operator).await?);
     let restart_writes = writes()? - before - idle_writes;
 
     let scale = async |namespace: &str, name: &str| {

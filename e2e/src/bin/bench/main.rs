@@ -2,6 +2,8 @@
 
 mod druid;
 mod fleet;
+mod gateway;
+mod process;
 mod sweep;
 mod trino;
 
@@ -13,7 +15,8 @@ async fn main() -> e2e::Result<()> {
         Some("sweep") => sweep::run().await?,
         Some("recovery") => recovery(&e2e::setting("ENGINE")).await?,
         Some("fleet") => fleet::run().await?,
-        _ => e2e::bail!("set BENCH to sweep, recovery or fleet"),
+        Some("gateway") => gateway::run().await?,
+        _ => e2e::bail!("set BENCH to sweep, recovery, fleet or gateway"),
     };
     println!("{result}");
     Ok(())

@@ -30,7 +30,7 @@ async fn its_own_account_lasts_through_the_last_sweep_of_a_foreground_deletion()
         ["analytics", "minio-keys"]
     );
     assert_eq!(namespace.get("ingresses/analytics").await?["spec"]["tls"][0]["secretName"], "tls");
-    assert_eq!(namespace.list("networkpolicies").await?.len(), 4);
+    assert_eq!(namespace.list("networkpolicies").await?.len(), 3);
 
     cluster.edit(json!({"service": null, "ingress": null})).await?;
     namespace.wait_until_gone(30, "ingresses/analytics").await?;

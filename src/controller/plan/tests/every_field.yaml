@@ -37,6 +37,7 @@
     deletionPolicy: Delete
 - version: 484
   workers: {replicas: 3}
+  gateway: {enabled: false}
   serviceAccount: {annotations: {a: b}}
   ingress: {host: a.example.com, gateway: {name: public, namespace: edge, sectionName: https, port: 443}}
   monitoring: {labels: {a: b}, interval: 1m, loginSecret: scraper}

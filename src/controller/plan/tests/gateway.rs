@@ -1,5 +1,5 @@
 use super::*;
-use crate::api::request;
+use crate::api::{Admission, request};
 
 const BUSY: Option<Load> = Some(Load { unfinished: 2, submitted: 9, has_broken_rules: false });
 
@@ -16,7 +16,12 @@ fn pace(world: &World, pool: &str) -> (String, i64) {
 }
 
 fn admission(world: &World) -> &str {
-    world.child(Kind::Service, "a-coordinators")["metadata"]["labels"][labels::ADMISSION].as_str().unwrap_or("open")
+    let label = world.child(Kind::Service, "a-coordinators")["metadata"]["labels"][labels::ADMISSION].as_str();
+    match label.and_then(Admission::of_label) {
+        Some(Admission::Hurry) => "hurry",
+        Some(admission) if admission.queues(world.now) => "queue",
+        _ => "open",
+    }
 }
 
 fn selected(world: &World) -> &Value {
@@ -72,10 +77,33 @@ fn with_no_retries_workers_are_replaced_with_their_coordinator() {
 fn in_place_new_queries_wait_until_the_old_coordinator_has_gone() {
     let mut world = World { load: Some(Load::default()), ..busy(json!({"rollout": {"strategy": "InPlace"}})) };
     assert_eq!(world.edit(json!({"version": 485})), ["apply Service a-coordinators"]);
-    assert!(world.wait("4s").contains(&"apply Deployment a-coordinator".into()));
+    world.now += SignedDuration::from_mins(2);
+    assert_eq!(admission(&world), "open", "queries wait while the operator is down");
+    world.is_released = true;
+    assert!(world.settle().contains(&"apply Deployment a-coordinator".into()));
     assert_eq!((admission(&world), &*pace(&world, "coordinator").0), ("queue", "Recreate"));
+    world.coordinator().terminating = true;
+    world.settle();
+    assert_eq!(admission(&world), "hurry");
     world.roll_out();
     assert_eq!(admission(&world), "open");
+}
+
+#[test]
+fn with_no_room_it_empties_the_old_coordinator_and_then_replaces_it() {
+    let mut world = busy(json!({}));
+    world.edit(json!({"version": 485}));
+    world.start_pods(true);
+    let canaries = world.pods.iter_mut().filter(|pod| pod.role.is_none() && !pod.is_of_job());
+    canaries.for_each(|pod| {
+        (pod.process, pod.problem, pod.no_room_since) = (None, Some("no room".into()), Some(world.now))
+    });
+    world.settle();
+    world.wait("1h");
+    assert_eq!((admission(&world), world.reason(ConditionType::Ready)), ("queue", "RolloutHeld"));
+    (world.load, world.is_released) = (Some(Load::default()), true);
+    world.settle();
+    assert_eq!([pace(&world, "coordinator").0, pace(&world, "worker").0], ["25%", "100%"]);
 }
 
 #[test]
@@ -87,9 +115,10 @@ fn clients_move_only_behind_a_ready_gateway_and_the_first_coordinator_stays_unti
     assert_eq!(selected(&world), "gateway");
     world.prove();
     surge(&mut world);
-    world.wait("1m");
-    assert_eq!(pace(&world, "coordinator").1, 3603);
     world.load = Some(Load::default());
+    world.settle();
+    assert_eq!(pace(&world, "coordinator").1, 3603);
+    world.is_released = true;
     world.settle();
     assert_eq!(pace(&world, "coordinator").1, 3);
 }

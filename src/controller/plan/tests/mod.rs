@@ -40,6 +40,8 @@ struct World {
     image: &'static str,
     may_upgrade: bool,
     has_demand: bool,
+    /// Whether the gateway lets every coordinator go.
+    is_released: bool,
 }
 
 impl World {
@@ -65,6 +67,7 @@ impl World {
             image: "operator",
             may_upgrade: false,
             has_demand: false,
+            is_released: false,
         }
     }
 
@@ -87,6 +90,7 @@ impl World {
             pods: self.pods.clone(),
             loads: coordinators.filter_map(|pod| Some((pod.name.clone(), self.load?))).collect(),
             has_demand: self.has_demand,
+            released: self.pods.iter().filter(|_| self.is_released).map(|pod| pod.name.clone()).collect(),
             may_provision: true,
             may_sweep: true,
             may_upgrade: self.may_upgrade,
@@ -239,7 +243,7 @@ impl World {
             let mut pod = live.template();
             (pod.address, pod.process, pod.unready_since) =
                 (Some([10, 0, 0, 1].into()), Some(live.annotation(labels::REVISION).into()), None);
-            (pod.name, pod.ready_since) = (pod.revision.clone(), Some(self.now));
+            pod.name = pod.revision.clone();
             self.pods.extend(vec![pod; if live.is_of_gateway() { 0 } else { count as usize }]);
         }
     }

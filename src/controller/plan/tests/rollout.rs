@@ -234,6 +234,18 @@ fn a_coordinator_stuck_on_a_dead_node_blocks_only_the_sweep() {
 }
 
 #[test]
+fn a_worker_stuck_on_a_dead_node_holds_up_no_deletion() {
+    let mut world = World::running(json!({}));
+    world.stored.metadata.deletion_timestamp = world.stored.metadata.creation_timestamp.clone();
+    world.pods.retain(|pod| pod.role == Some(Role::Worker));
+    world.settle();
+    assert_eq!(world.job(), "");
+    world.pods.iter_mut().for_each(|pod| (pod.terminating, pod.stuck_from) = (true, Some(world.now)));
+    world.settle();
+    assert!(world.job().contains("--retire"));
+}
+
+#[test]
 fn available_says_whether_queries_can_run() {
     let states = |world: &mut World| {
         world.settle();

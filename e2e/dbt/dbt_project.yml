@@ -1,0 +1,3 @@
+# A small project, as a user of dbt-trino would write one.
+name: shop
+profile: shop

@@ -1,0 +1,5 @@
+models:
+  - name: regulars
+    columns:
+      - name: custkey
+        data_tests: [unique, not_null]
