@@ -2503,6 +2503,11 @@ spec:
                   and the one that the spec asks for.
                 items:
                   properties:
+                    cramped:
+                      description: >-
+                        Whether there was no room for its canaries, so that it replaces the old pods in
+                        place.
+                      type: boolean
                     name:
                       description: A fingerprint of the pod templates of all pools.
                       type: string

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 async fn start(stem: &str, mut spec: Value) -> Result<Cluster> {
     spec["workers"]["replicas"] = json!(1);
+    // A half-read query waits through rollouts.
+    spec["properties"]["query.client.timeout"] = json!("30m");
     Cluster::start(stem, spec).await
 }
 
