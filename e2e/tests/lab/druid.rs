@@ -74,6 +74,19 @@ async fn on_volumes_and_its_own_database_it_wakes_drains_and_upgrades() -> Resul
     assert!(order.len() == 5 && order.is_sorted_by(|earlier, later| earlier < later), "{order:?}");
     druid.expect_rows("events", ROWS).await?;
 
+    let containers = async || {
+        let pods = namespace.list("pods?labelSelector=querycluster.dev/pool").await?;
+        Result::<Vec<_>>::Ok(pods.iter().map(|pod| text(&pod["status"]["containerStatuses"][0]["containerID"])).collect())
+    };
+    let before = eventually(120, "old pods to go", async || containers().await.and_then(|all| holds(all.len() <= 6, &all).map(|()| all))).await?;
+    cluster.edit(json!({"image": "lab.test/no-such-image:1"})).await?;
+    assert!(text(&cluster.condition(120, "Ready", "PodFailing").await?["message"]).contains("no-such-image"));
+    druid.expect_rows("events", ROWS).await?;
+    cluster.edit(json!({"image": null})).await?;
+    druid.ready().await?;
+    let after = containers().await?;
+    assert!(before.iter().all(|container| after.contains(container)), "{before:?} became {after:?}");
+
     let query = druid.select("SELECT digit, COUNT(*) FROM events GROUP BY 1").await?;
     druid.finish(&query).await?;
     let unknown = "query-results/controller_query-unknown/stage_0/worker_0/__success";

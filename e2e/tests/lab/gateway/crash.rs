@@ -1,5 +1,3 @@
-use std::time::Instant;
-
 use e2e::{
     NODE, Result,
     clients::{Client, LIBRARIES},
@@ -18,18 +16,19 @@ use serde_json::{Value, json};
 
 use super::{start, table, value};
 
-/// Gives 7, and runs until the time that it is told.
-fn until(seconds: i64) -> String {
-    let end = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() as i64 + seconds;
-    format!(
-        "SELECT ? + 0 * count(*) FROM TABLE(sequence(start => 1, stop => IF(to_unixtime(now()) < {end}, 1000000000000, 10))) t(n) WHERE ln(n) < 0"
-    )
+/// Gives 7 at once if `is_over` holds when it starts, and otherwise never ends.
+fn endless_unless(is_over: &str) -> String {
+    let rows = "hive.lab.orders, UNNEST(sequence(1, 9999)) a(n), UNNEST(sequence(1, 9999)) b(m)";
+    format!("SELECT ? + count(*) FROM {rows}, {is_over} gate(is_over) WHERE NOT is_over AND ln(orderkey + n + m) < 0")
 }
 
-async fn running(trino: &Trino, count: u64) -> Result<()> {
-    let sql = "SELECT count(*) FROM system.runtime.queries WHERE state = 'RUNNING' AND query NOT LIKE '%runtime%'";
-    eventually(90, "queries to run", async || value(trino, sql).await.and_then(|found| holds(found == count, found)))
-        .await
+async fn running(trino: &Trino, count: usize) -> Result<()> {
+    let reached = async || {
+        let request = reqwest::Client::new().get(format!("{}/v1/query?state=RUNNING", trino.url));
+        let found: Vec<Value> = request.header("X-Trino-User", "lab").send().await?.json().await?;
+        holds(found.len() == count, found.len())
+    };
+    eventually(90, "queries to run", reached).await
 }
 
 async fn live_tasks(cluster: &Cluster) -> Result<usize> {
@@ -43,23 +42,27 @@ async fn live_tasks(cluster: &Cluster) -> Result<usize> {
 
 #[tokio::test]
 async fn every_client_gets_its_answer_and_no_write_runs_twice() -> Result<()> {
-    let cluster = start("crash", json!({})).await?;
+    let cluster = start("crash", json!({"workers": {"resources": {"limits": {"cpu": 1}}}})).await?;
     let (trino, table) = (cluster.trino(), table(&cluster).await?);
     let mut clients = try_join_all(LIBRARIES.map(|library| Client::start(library, &trino.url))).await?;
     for client in &mut clients {
         assert_eq!(client.run("SELECT ?").await?, "7");
     }
     let mut cli = command(&format!("{} --server {} --user lab --execute", run("lab trino-client").await?, trino.url));
-    let (sql, endless) = (until(25), until(9999).replace('?', "7"));
+    let set_gate = async |is_over| trino.query(&format!("CREATE OR REPLACE VIEW {table}_gate AS SELECT {is_over} is_over")).await;
+    set_gate(false).await?;
+    let (sql, endless) = (endless_unless(&format!("{table}_gate")), endless_unless("(VALUES false)").replace('?', "7"));
     cli.arg(sql.replace('?', "7"));
 
+    // The CLI goes first, while there is CPU for its start.
+    let printed = tokio::spawn(async move { check(&mut cli, "").await });
+    running(&trino, 1).await?;
     let crash = async {
-        let began = Instant::now();
         let (write_id, write) = trino.spawn(&format!("INSERT INTO {table} {endless}")).await?;
         let (cancelled_id, cancelled) = trino.spawn(&endless).await?;
         running(&trino, 8).await?;
-        pause((27.0 - began.elapsed().as_secs_f64()).max(0.0)).await;
-        assert!(live_tasks(&cluster).await? > 0);
+        set_gate(true).await?;
+        eventually(60, "a task", async || holds(live_tasks(&cluster).await? > 0, "none")).await?;
         cluster.inflict(Fault::Killed, &cluster.coordinator().await?).await?;
         let error = write.await?.err().unwrap().to_string();
         assert!(error.contains("outcome is unknown") && error.contains(&write_id), "{error}");
@@ -68,8 +71,8 @@ async fn every_client_gets_its_answer_and_no_write_runs_twice() -> Result<()> {
         Result::<_>::Ok((cancelled_id, cancelled))
     };
     let answers = try_join_all(clients.iter_mut().map(|client| client.run(&sql)));
-    let (answers, printed, (cancelled_id, cancelled)) = tokio::try_join!(answers, check(&mut cli, ""), crash)?;
-    assert_eq!((answers, &*printed), (vec!["7".into(); 5], "\"7\"\n"));
+    let (answers, (cancelled_id, cancelled)) = tokio::try_join!(answers, crash)?;
+    assert_eq!((answers, &*printed.await??), (vec!["7".into(); 5], "\"7\"\n"));
     assert_eq!(trino.query(&format!("SELECT * FROM {table}")).await?.rows, [json!([1])]);
     running(&trino, 1).await?;
     trino.cancel(&cancelled_id).await?;

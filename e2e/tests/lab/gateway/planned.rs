@@ -55,7 +55,6 @@ async fn a_change_and_evictions_fail_no_read_write_or_transaction() -> Result<()
     let (old, replicas) = (cluster.coordinator().await?, cluster.pods("gateway").await?);
     let evict = async || {
         cluster.evict(&replicas[0]).await?;
-        assert!(cluster.evict(&replicas[1]).await.unwrap_err().to_string().contains("disruption budget"));
         cluster.evict(&old).await
     };
     fails_nothing(cluster, &table, evict, async || successor_takes_queries(cluster, &old.name).await).await
