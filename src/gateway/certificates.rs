@@ -66,6 +66,13 @@ impl Certificates {
         lock(&self.versions).last().expect("there is always one").clone()
     }
 
+    /// A name that the certificate is valid for.
+    pub fn name(&self) -> Option<ServerName<'static>> {
+        let current = self.current();
+        let own = webpki::EndEntityCert::try_from(&current.cert[0]).ok()?;
+        ServerName::try_from(own.valid_dns_names().next()?.replace('*', "any")).ok()
+    }
+
     pub fn acceptor(self: Arc<Self>) -> TlsAcceptor {
         let builder =
             ServerConfig::builder_with_provider(default_provider().into()).with_safe_default_protocol_versions();
@@ -105,10 +112,7 @@ impl ServerCertVerifier for Certificates {
         if lock(&self.versions).iter().any(|version| version.cert[0] == *shown) {
             return Ok(ServerCertVerified::assertion());
         }
-        let current = self.current();
-        let own = webpki::EndEntityCert::try_from(&current.cert[0]).ok();
-        let name = own.and_then(|own| ServerName::try_from(own.valid_dns_names().next()?.replace('*', "any")).ok());
-        let name = name.ok_or(rustls::CertificateError::NotValidForName)?;
+        let name = self.name().ok_or(rustls::CertificateError::NotValidForName)?;
         self.authorities.verify_server_cert(shown, intermediates, &name, ocsp, now)
     }
 

@@ -12,7 +12,7 @@ use super::{Gateway, coordinator::Coordinator, lock, topology::Topology};
 use crate::api::Admission;
 
 /// How long a new coordinator takes to find its workers.
-const WARM_UP: Duration = Duration::from_secs(10);
+const WARM_UP: Duration = Duration::from_secs(20);
 /// How long a terminating coordinator takes new queries while it has no successor. That may need its room.
 const STAND_IN: Duration = Duration::from_mins(3);
 

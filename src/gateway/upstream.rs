@@ -4,11 +4,11 @@ use std::{error::Error, io::ErrorKind, net::SocketAddr, sync::Arc, time::Duratio
 
 use axum::{
     body::{Body, Bytes},
-    http::{HeaderMap, Method, Request},
+    http::{HeaderMap, Method, Request, Uri},
     response::Response,
 };
 use http_body_util::Full;
-use hyper_rustls::HttpsConnector;
+use hyper_rustls::{DefaultServerNameResolver, HttpsConnector, ResolveServerName};
 use hyper_util::{
     client::legacy::{Client, connect::HttpConnector},
     rt::{TokioExecutor, TokioTimer},
@@ -72,7 +72,13 @@ impl Upstream {
         let mut builder = Client::builder(TokioExecutor::new());
         builder.pool_timer(TokioTimer::new()).pool_idle_timeout(Duration::from_secs(20));
         builder.http1_max_headers(HEADERS).http1_max_buf_size(HEAD_BYTES);
-        Self(builder.build((tcp, Certificates::client_config(certificates)).into()))
+        let tls = Certificates::client_config(certificates.clone());
+        // With internal TLS, a coordinator has a second certificate, and picks by the name that it is asked for.
+        let name = move |uri: &Uri| match certificates.as_ref().and_then(|own| own.name()) {
+            Some(name) => Ok(name),
+            None => DefaultServerNameResolver::default().resolve(uri),
+        };
+        Self(builder.build(HttpsConnector::new(tcp, tls, false, Arc::new(name))))
     }
 
     pub async fn send(&self, address: SocketAddr, is_tls: bool, call: Call) -> Result<Response, Failure> {

@@ -76,9 +76,14 @@ async fn on_volumes_and_its_own_database_it_wakes_drains_and_upgrades() -> Resul
 
     let containers = async || {
         let pods = namespace.list("pods?labelSelector=querycluster.dev/pool").await?;
-        Result::<Vec<_>>::Ok(pods.iter().map(|pod| text(&pod["status"]["containerStatuses"][0]["containerID"])).collect())
+        Result::<Vec<_>>::Ok(
+            pods.iter().map(|pod| text(&pod["status"]["containerStatuses"][0]["containerID"])).collect(),
+        )
     };
-    let before = eventually(120, "old pods to go", async || containers().await.and_then(|all| holds(all.len() <= 6, &all).map(|()| all))).await?;
+    let before = eventually(120, "old pods to go", async || {
+        containers().await.and_then(|all| holds(all.len() <= 6, &all).map(|()| all))
+    })
+    .await?;
     cluster.edit(json!({"image": "lab.test/no-such-image:1"})).await?;
     assert!(text(&cluster.condition(120, "Ready", "PodFailing").await?["message"]).contains("no-such-image"));
     druid.expect_rows("events", ROWS).await?;

@@ -26,7 +26,7 @@ async fn what_the_release_stored_opens_and_its_clusters_roll() -> Result<()> {
     let (namespace, other) = (Namespace::create("upgrade").await?, Namespace::create("upgrade").await?);
     let open = json!({"workers": {"replicas": 1}, "cleaner": {"minAge": "0s"}, "service": {"type": "NodePort"}});
     let cluster = Cluster::apply(&namespace, &example("minio", open)?).await?;
-    let stopped = Cluster::apply(&other, &without_engine(&other, json!({"stopped": true}))?).await?;
+    let stopped = Cluster::apply(&other, &without_engine(&other, json!({"stopped": true, "gateway": null}))?).await?;
     cluster.ready().await?;
     for cluster in [&cluster, &stopped] {
         cluster.spool().await?.plant(&spool_key(&dead_query(1), 0, 0)).await?;

@@ -74,7 +74,7 @@ pub(super) fn decide(
     rollout.overlaps = rollout.side_by_side && may_overlap && !revisions.is_cramped();
     let is_leaving = observed.coordinators(now).any(|pod| pod.terminating);
     let is_due = |pool: &&PoolState| {
-        !pool.is_applied() && !(revisions.has_served && stages::waits(situation, pools, pool, rollout.side_by_side))
+        !(pool.is_applied() || revisions.has_served && stages::waits(situation, pools, pool, rollout.side_by_side))
     };
     let due: Vec<_> = pools.iter().filter(is_due).collect();
     if !pools.iter().any(PoolState::is_changed) {

@@ -17,17 +17,18 @@ fn property(cluster: &Cluster, key: &str) -> Option<(String, String)> {
 
 /// Why the cluster runs without the gateway that it would have.
 pub(super) fn obstacle(cluster: &Cluster) -> Option<String> {
+    type Applies = fn(&str) -> bool;
     let rests_on_connection = |kinds: &str| kinds.contains("certificate") || kinds.contains("kerberos");
-    let obstacles: [(&str, &dyn Fn(&str) -> bool, &str); 5] = [
-        (authentication::TYPE, &rests_on_connection, "client certificates and Kerberos need a direct connection"),
+    let obstacles: [(&str, Applies, &str); 5] = [
+        (authentication::TYPE, rests_on_connection, "client certificates and Kerberos need a direct connection"),
         (
             "web-ui.authentication.type",
-            &rests_on_connection,
+            rests_on_connection,
             "client certificates and Kerberos need a direct connection",
         ),
-        ("http-server.https.keystore.path", &|_| true, "it can end TLS only with spec.trino.tls.secret"),
-        ("http-server.https.port", &|_| true, "it can end TLS only with spec.trino.tls.secret"),
-        (tls::FORWARDED, &|value| !["true", "accept"].contains(&value), "it forwards each client's address"),
+        ("http-server.https.keystore.path", |_| true, "it can end TLS only with spec.trino.tls.secret"),
+        ("http-server.https.port", |_| true, "it can end TLS only with spec.trino.tls.secret"),
+        (tls::FORWARDED, |value| !["true", "accept"].contains(&value), "it forwards each client's address"),
     ];
     obstacles.into_iter().filter(|_| cluster.gateway.is_enabled).find_map(|(key, applies, why)| {
         let (_, field) = property(cluster, key).filter(|(value, _)| applies(value))?;

@@ -49,7 +49,8 @@ async fn every_client_gets_its_answer_and_no_write_runs_twice() -> Result<()> {
         assert_eq!(client.run("SELECT ?").await?, "7");
     }
     let mut cli = command(&format!("{} --server {} --user lab --execute", run("lab trino-client").await?, trino.url));
-    let set_gate = async |is_over| trino.query(&format!("CREATE OR REPLACE VIEW {table}_gate AS SELECT {is_over} is_over")).await;
+    let set_gate =
+        async |is_over| trino.query(&format!("CREATE OR REPLACE VIEW {table}_gate AS SELECT {is_over} is_over")).await;
     set_gate(false).await?;
     let (sql, endless) = (endless_unless(&format!("{table}_gate")), endless_unless("(VALUES false)").replace('?', "7"));
     cli.arg(sql.replace('?', "7"));
