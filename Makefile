@@ -83,7 +83,7 @@ endif
 
 test: can-run-lab lint unit ## All that CI runs.
 	$(MAKE) lab-test PROFILE=dev NEEDS=checkers ONLY="api:: delivery::install operator:: --skip every_write"
-	$(MAKE) lab-test PROFILE=dev NEEDS="trino-434 checkers" ONLY="delivery::gitops story::on"
+	$(MAKE) lab-test PROFILE=dev NEEDS="trino-434 checkers" ONLY="delivery::gitops story::on_s3"
 
 test-all: ## Adds the slower stages, on the release build, and ends with a table. Each runs alone too, as in make test-gateway.
 	@e2e/test-all.sh test $(STAGES:%=test-%)
@@ -91,7 +91,7 @@ test-all: ## Adds the slower stages, on the release build, and ends with a table
 # $(call stage,TRINO,NEEDS,TESTS,THREADS)
 stage = $(MAKE) lab-test TRINO=$(1) NEEDS="trino-$(1) $(2)" ONLY="$(3)" THREADS=$(or $(4),3)
 test-stores:
-	$(call stage,434,trino-plugins-434 seaweedfs azurite gcs hdfs,stores:: spooling:: --skip ozone)
+	$(call stage,434,trino-plugins-434 seaweedfs azurite gcs hdfs,stores:: spooling:: story::on_a_volume --skip ozone)
 test-ozone:
 	$(call stage,$(NEWEST),ozone,ozone)
 test-crashes:

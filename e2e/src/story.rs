@@ -62,7 +62,7 @@ pub async fn tell(name: &str, spec: Value) -> Result<Cluster> {
     let dead = step("Kill the coordinator in the middle of another", async || {
         // This one has delivered rows, so it cannot be run again, and it leaves its files behind.
         let cut = trino.half_read(WIDE).await?;
-        let ((id, running), coordinator) = (trino.spawn(&warehouse::slow(4)).await?, cluster.coordinator().await?);
+        let ((id, running), coordinator) = (trino.spawn(&warehouse::slow(2)).await?, cluster.coordinator().await?);
         trino.busy_worker(&id, &[]).await?;
         cluster.inflict(Fault::Killed, &coordinator).await?;
         let query = running.await??;

@@ -18,6 +18,8 @@ pub(super) struct Access {
     pub to_create: Vec<Action>,
     /// Set while pods with no login must not be made.
     pub objection: Option<Finding>,
+    /// Set while wider access waits for a rollout.
+    pub waiting: Option<Finding>,
     /// All that is not to be pruned.
     pub wanted: Vec<Manifest>,
 }
@@ -106,7 +108,7 @@ pub(super) fn plan(
     let applies = monitor.iter().filter_map(|wanted| drift::apply(situation, wanted));
     plan.chain(Group::Access, login.map(Action::Create).into_iter().chain(applies));
     wanted.extend(monitor);
-    Access { to_create, objection, wanted }
+    Access { to_create, objection, waiting: (finding.reason != Reason::Applied).then_some(finding), wanted }
 }
 
 /// Leaves out what Kubernetes has no CRD for, and says so.

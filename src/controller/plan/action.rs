@@ -216,7 +216,13 @@ impl Plan {
             self.status.condition(ConditionType::Ready).filter(|_| reason(&self.before) != reason(&self.status));
         let news = ready.and_then(|ready| {
             let is_one_of = |reasons: &[Reason]| reasons.iter().any(|reason| ready.is(*reason));
-            let routine = is_one_of(&[Reason::Starting, Reason::Provisioning, Reason::Stopping, Reason::Deleting]);
+            let routine = is_one_of(&[
+                Reason::Starting,
+                Reason::WaitingForRollout,
+                Reason::Provisioning,
+                Reason::Stopping,
+                Reason::Deleting,
+            ]);
             let warning = !is_one_of(&[
                 Reason::Running,
                 Reason::Stopped,

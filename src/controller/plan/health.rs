@@ -18,6 +18,7 @@ use crate::{
 pub(super) struct Waits {
     pub storage: Option<Finding>,
     pub rollout: Option<Finding>,
+    pub access: Option<Finding>,
     pub gateway: Option<Finding>,
     /// Whether clients are behind a gateway.
     pub has_gateway: bool,
@@ -25,7 +26,7 @@ pub(super) struct Waits {
 
 pub(super) fn report(situation: &Situation, blueprint: &Blueprint, pools: &Pools, waits: Waits, plan: &mut Plan) {
     let Situation { cluster, observed, now, .. } = *situation;
-    let Waits { storage, rollout, gateway, has_gateway } = waits;
+    let Waits { storage, rollout, access, gateway, has_gateway } = waits;
     let has_no_door = has_gateway && observed.gateway().is_none_or(|live| live.count("readyReplicas") == 0);
     let no_door = has_no_door.then(|| Reason::Starting.with("no gateway is ready"));
     count(situation, pools, plan);
@@ -80,7 +81,7 @@ pub(super) fn report(situation: &Situation, blueprint: &Blueprint, pools: &Pools
         let finishes = "the new revision takes new queries, while the old one finishes its own";
         Reason::RolloutHeld.with(format!("{finishes}, for up to spec.rollout.maxWait; {}", to_go_now()))
     });
-    match faults.chain(checking).chain(draining).chain(starting).next() {
+    match faults.chain(checking).chain(draining).chain(starting).chain(access).next() {
         Some(finding) => plan.fail(finding),
         None => plan.conclude(ConditionType::Ready, &serving),
     }

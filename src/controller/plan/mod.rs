@@ -142,8 +142,13 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
     let wanted = workloads::converge(situation, blueprint, pools, &rollout, to_create, &mut plan);
     workloads::prune(situation, pools, &[wanted, access.wanted, front.wanted].concat(), &mut plan);
     cleaner::plan(situation, storage_ready, &mut plan);
-    let waits =
-        health::Waits { storage, rollout: rollout.waiting, gateway: front.unready, has_gateway: front.has_moved };
+    let waits = health::Waits {
+        storage,
+        access: access.waiting,
+        rollout: rollout.waiting,
+        gateway: front.unready,
+        has_gateway: front.has_moved,
+    };
     health::report(situation, blueprint, pools, waits, &mut plan);
     if all_recorded { plan } else { plan.without_actions() }
 }
