@@ -42,10 +42,11 @@ struct Client(reqwest::Client);
 impl Client {
     async fn send(&self, request: reqwest::RequestBuilder) -> Result<(Option<String>, usize)> {
         let body = request.header("X-Trino-User", "lab").send().await?.error_for_status()?.bytes().await?;
-        // To parse the rows would make the client the bottleneck. Trino puts nextUri before them.
-        let start = String::from_utf8_lossy(&body[..body.len().min(4096)]);
-        holds(!start.contains(r#""errorName""#), &start)?;
-        let next = start.split_once(r#""nextUri":""#).and_then(|(_, rest)| rest.split('"').next());
+        // To parse the rows would make the client the bottleneck. All else comes before or after them.
+        let ends = [&body[..body.len().min(4096)], &body[body.len().saturating_sub(16_384)..]].concat();
+        let ends = String::from_utf8_lossy(&ends);
+        holds(!ends.contains(r#""errorName""#), &ends)?;
+        let next = ends.split_once(r#""nextUri":""#).and_then(|(_, rest)| rest.split('"').next());
         Ok((next.map(String::from), body.len()))
     }
 
@@ -107,15 +108,11 @@ async fn theirs(database: &str, coordinator: &str, client: &Client) -> Result<Pe
     serving(url, process, client).await
 }
 
-/// The median time of a poll that Trino answers at once, because it has been asked for that page before.
+/// The median time of a query's first poll, over and over. Trino answers it at once when the query has started.
 async fn milliseconds(urls: [&str; 3], client: &Client) -> Result<[f64; 3]> {
     let (mut polls, mut times) = (Vec::new(), [const { Vec::new() }; 3]);
     for url in urls {
-        let mut uri = client.post(url, "SELECT 1").await?.unwrap_or_default();
-        while let (Some(next), _) = client.send(client.0.get(&uri)).await? {
-            uri = next;
-        }
-        polls.push(uri);
+        polls.push(client.post(url, "SELECT 1").await?.unwrap_or_default());
     }
     // The first half warms the JVMs.
     for round in 0..10_000 {
