@@ -21,9 +21,10 @@ use crate::{
 
 const CRD: &str = "crd/queryclusters.querycluster.dev";
 /// Takes some seconds, in several stages, and needs no table.
-const SQL: &str = "SELECT count(*) FROM (SELECT n % 1000 FROM TABLE(sequence(start => 1, stop => 200000000)) t(n) WHERE ln(n) >= 0 GROUP BY 1)";
+const SQL: &str = "SELECT count(DISTINCT n) FROM TABLE(sequence(start => 1, stop => 1000)) a(n), \
+    UNNEST(sequence(1, 9999)) b(m), UNNEST(sequence(1, 10)) c(k) WHERE ln(n + m + k) > 0";
 /// Has too many rows for one reply, so its spool stays while they are unread.
-const WIDE: &str = "SELECT n, count(*) FROM TABLE(sequence(start => 1, stop => 500000)) t(n) GROUP BY 1";
+const WIDE: &str = "SELECT n, count(*) FROM TABLE(sequence(start => 1, stop => 300000)) t(n) GROUP BY 1";
 
 struct Guest {
     context: String,
@@ -137,7 +138,7 @@ impl Guest {
             self.kubectl("wait qc/analytics --for jsonpath={.status.cleaner.lastRequest}=1 --timeout 5m", "").await?;
             let cluster: Value = serde_json::from_str(&self.kubectl("get qc/analytics -o json", "").await?)?;
             let swept = text(&crate::cluster::has_reason(&cluster, "SpoolClean", "Swept")?["message"]);
-            holds(live.finish().await?.rows.len() == 500_000, "a wrong answer")?;
+            holds(live.finish().await?.rows.len() == 300_000, "a wrong answer")?;
             Ok(((), format!("{swept}\nthe third query read the rest of its rows from the spool")))
         })
         .await
