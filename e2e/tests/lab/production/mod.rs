@@ -3,6 +3,7 @@
 mod catalogs;
 mod logins;
 mod results;
+mod rules;
 
 use e2e::{
     Result,
