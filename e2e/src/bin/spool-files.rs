@@ -6,8 +6,13 @@ use querycluster::storage::{self, Kind};
 
 #[tokio::main]
 async fn main() -> e2e::Result<()> {
-    let store = storage::open(&std::env::args().nth(1).unwrap_or_default().parse()?).await?;
+    let url: reqwest::Url = std::env::args().nth(1).unwrap_or_default().parse()?;
     let keys: Vec<String> = std::io::stdin().lines().collect::<Result<_, _>>()?;
+    // A write makes no root.
+    if url.scheme() == "file" && !keys.is_empty() {
+        std::fs::create_dir_all(url.path())?;
+    }
+    let store = storage::open(&url).await?;
     stream::iter(&keys).map(|key| store.write(key, b"data".to_vec())).buffer_unordered(8).try_collect::<()>().await?;
     let entries = match store.list("").try_concat().await {
         Err(storage::Error::Absent(_)) => Vec::new(),
