@@ -11,6 +11,8 @@ use url::Url;
 
 use super::EngineError;
 
+pub(super) const REFUSED_LOGIN: &str = "refused the login (401); check the user, password or token";
+
 #[derive(Clone)]
 pub struct Client(reqwest::Client);
 
@@ -42,9 +44,7 @@ fn unreachable(url: &Url, error: reqwest::Error) -> EngineError {
 pub(super) async fn send(url: &Url, request: RequestBuilder) -> Result<Response, EngineError> {
     let response = request.send().await.map_err(|error| unreachable(url, error))?;
     match response.status() {
-        StatusCode::UNAUTHORIZED => {
-            Err(EngineError(format!("{url} refused the login (401); check the user, password or token")))
-        }
+        StatusCode::UNAUTHORIZED => Err(EngineError(format!("{url} {REFUSED_LOGIN}"))),
         _ => Ok(response),
     }
 }

@@ -57,6 +57,13 @@ impl Witness for Coordinators {
         for session in &sessions {
             let questions = stream::iter(0..listed.len()).map(|index| session.ask(&listed[index].query));
             let answers: Vec<_> = questions.buffered(QUESTIONS_AT_ONCE).collect().await;
+            // That is no trouble of one query's, and a later sweep would fare no better.
+            if let Some(Answer::Failed(why)) = answers
+                .iter()
+                .find(|it| matches!(it, Answer::Failed(why) if why.contains(crate::engine::http::REFUSED_LOGIN)))
+            {
+                return Err(EngineError(why.clone()));
+            }
             own_ids.extend(cross_examine(session, listed, &answers).await?);
             for (index, answer) in answers.into_iter().enumerate() {
                 all_gone[index] &= answer == Answer::Gone;
