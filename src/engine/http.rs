@@ -11,8 +11,6 @@ use url::Url;
 
 use super::EngineError;
 
-pub(super) const REFUSED_LOGIN: &str = "refused the login (401); check the user, password or token";
-
 #[derive(Clone)]
 pub struct Client(reqwest::Client);
 
@@ -42,9 +40,19 @@ fn unreachable(url: &Url, error: reqwest::Error) -> EngineError {
 }
 
 pub(super) async fn send(url: &Url, request: RequestBuilder) -> Result<Response, EngineError> {
-    let response = request.send().await.map_err(|error| unreachable(url, error))?;
+    expect_login(url, attempt(url, request).await?)
+}
+
+/// Fails only if there is no response.
+pub(super) async fn attempt(url: &Url, request: RequestBuilder) -> Result<Response, EngineError> {
+    request.send().await.map_err(|error| unreachable(url, error))
+}
+
+pub(super) fn expect_login(url: &Url, response: Response) -> Result<Response, EngineError> {
     match response.status() {
-        StatusCode::UNAUTHORIZED => Err(EngineError(format!("{url} {REFUSED_LOGIN}"))),
+        StatusCode::UNAUTHORIZED => {
+            Err(EngineError(format!("{url} refused the login (401); check the user, password or token")))
+        }
         _ => Ok(response),
     }
 }

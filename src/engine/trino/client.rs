@@ -10,7 +10,7 @@ use url::Url;
 use super::{secret::Signing, units};
 use crate::engine::{
     EngineError, Load,
-    http::{Client, fetch, json, send, text},
+    http::{Client, attempt, expect_login, fetch, json, send, text},
     parse_release,
 };
 
@@ -158,20 +158,22 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Asks by id, since a list leaves out what access control hides.
-    pub async fn ask(&self, query: &str) -> Answer {
-        let answer = async {
-            let response = send(self.url, self.question(query)).await?;
-            match response.status() {
-                StatusCode::GONE => Ok(Answer::Gone),
-                StatusCode::FORBIDDEN => Ok(Answer::Hidden),
-                _ => match json::<Query>(self.url, response).await? {
-                    Query { query_id, state } if query_id == query && !state.is_empty() => Ok(Answer::State(state)),
-                    _ => Err(EngineError(format!("{} answered about another query", self.url))),
-                },
-            }
+    /// Asks by id, since a list leaves out what access control hides. Only a refused login is an error, since that
+    /// is no trouble of one query's.
+    pub async fn ask(&self, query: &str) -> Result<Answer, EngineError> {
+        let response = match attempt(self.url, self.question(query)).await {
+            Ok(response) => expect_login(self.url, response)?,
+            Err(error) => return Ok(Answer::Failed(error.0)),
         };
-        answer.await.unwrap_or_else(|error| Answer::Failed(error.0))
+        Ok(match response.status() {
+            StatusCode::GONE => Answer::Gone,
+            StatusCode::FORBIDDEN => Answer::Hidden,
+            _ => match json::<Query>(self.url, response).await {
+                Ok(Query { query_id, state }) if query_id == query && !state.is_empty() => Answer::State(state),
+                Ok(_) => Answer::Failed(format!("{} answered about another query", self.url)),
+                Err(error) => Answer::Failed(error.0),
+            },
+        })
     }
 
     /// Closes the connection afterwards, so that a load balancer has to choose again.

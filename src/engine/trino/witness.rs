@@ -9,7 +9,7 @@ use std::{
 };
 
 use async_trait::async_trait;
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use jiff::SignedDuration;
 use reqwest::StatusCode;
 use url::Url;
@@ -35,7 +35,7 @@ pub struct Coordinators {
     pub lookup: Option<String>,
     /// `None` where a UID keeps other clusters out of the root.
     pub rivals: Option<Rivals>,
-    /// No later than the moment that listed count back from.
+    /// The moment from which the ages of listed files count back, or an earlier one.
     pub sweep_started: Instant,
 }
 
@@ -56,14 +56,7 @@ impl Witness for Coordinators {
         let (mut own_ids, mut all_gone) = (BTreeSet::new(), vec![true; listed.len()]);
         for session in &sessions {
             let questions = stream::iter(0..listed.len()).map(|index| session.ask(&listed[index].query));
-            let answers: Vec<_> = questions.buffered(QUESTIONS_AT_ONCE).collect().await;
-            // That is no trouble of one query's, and a later sweep would fare no better.
-            if let Some(Answer::Failed(why)) = answers
-                .iter()
-                .find(|it| matches!(it, Answer::Failed(why) if why.contains(crate::engine::http::REFUSED_LOGIN)))
-            {
-                return Err(EngineError(why.clone()));
-            }
+            let answers: Vec<_> = questions.buffered(QUESTIONS_AT_ONCE).try_collect().await?;
             own_ids.extend(cross_examine(session, listed, &answers).await?);
             for (index, answer) in answers.into_iter().enumerate() {
                 all_gone[index] &= answer == Answer::Gone;
