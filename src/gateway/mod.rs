@@ -9,6 +9,7 @@
 //! ```
 
 mod activity;
+mod backlog;
 mod budget;
 mod caller;
 mod certificates;
@@ -87,6 +88,7 @@ pub async fn run(settings: Settings, stop: CancellationToken) -> anyhow::Result<
         .route("/v1/statement", post(statement::submit).fallback(passthrough::forward))
         .route(&format!("{}{{ticket}}", ticket::PATH), any(statement::poll))
         .fallback(passthrough::forward)
+        .layer(axum::middleware::from_fn_with_state(backlog::Backlog::default(), backlog::bound))
         .layer(axum::middleware::map_response_with_state(gateway.clone(), metrics::count))
         .with_state(gateway.clone());
     let ready = async |State(gateway): Shared| match gateway.directory.is_ready() {

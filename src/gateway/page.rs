@@ -54,9 +54,10 @@ impl Cause {
             Self::OutcomeUnknown => format!(
                 "{lost}, and its outcome is unknown. It was not run again, since it may write or is in a transaction. Check its effect before you repeat it"
             ),
-            Self::LostWithRows => {
-                format!("{lost} after it had begun to deliver rows, so they are incomplete. Run it again")
-            }
+            // With no ticket, nothing says what kind of statement it was.
+            Self::LostWithRows => format!(
+                "{lost}, so any rows that it delivered are incomplete. If it only reads, run it again. If it may write, its outcome is unknown, so check its effect first"
+            ),
             Self::LostTooOften => format!("{lost} three times. The query may be the cause, so it was not run again"),
             Self::NotRepeatable => format!(
                 "{lost}, and the gateway could not keep the statement: it is too long, has extra credentials, or its login has changed. Run it again"

@@ -151,15 +151,13 @@ impl Turn<'_> {
         let began = Instant::now();
         let page = match self.get(coordinator, &run.next, PATIENCE).await {
             Ok(Reply::Page(page)) => page,
-            Ok(Reply::Long(response, columns))
-                if self.ticket.resubmissions == 0
-                    || self.ticket.columns.is_none()
-                    || self.ticket.columns == columns =>
-            {
+            Ok(Reply::Long(_, columns)) if self.ticket.contradicts(columns.as_deref()) => {
+                return self.refuse_columns(coordinator, run).await;
+            }
+            Ok(Reply::Long(response, _)) => {
                 coordinator.note_use(&run.id);
                 return response;
             }
-            Ok(Reply::Long(..)) => return self.refuse_columns(coordinator, run).await,
             Ok(Reply::Other(response)) => match response.status() {
                 StatusCode::NOT_FOUND => return self.recover(run).await,
                 // We read ahead, and the client never got what we read.
@@ -180,9 +178,7 @@ impl Turn<'_> {
             self.ticket.is_read = false;
         }
         let columns = page.columns();
-        if self.ticket.resubmissions > 0
-            && columns.as_ref().zip(self.ticket.columns.as_ref()).is_some_and(|(new, old)| new != old)
-        {
+        if columns.is_some() && self.ticket.contradicts(columns.as_deref()) {
             return self.refuse_columns(coordinator, run).await;
         }
         self.ticket.columns = columns.or(self.ticket.columns.take());

@@ -220,6 +220,11 @@ impl Ticket {
         }
     }
 
+    /// Whether a later run has other columns than the client was told.
+    pub fn contradicts(&self, columns: Option<&str>) -> bool {
+        self.resubmissions > 0 && self.columns.as_deref().is_some_and(|told| Some(told) != columns)
+    }
+
     pub fn wait_again(&mut self) {
         (self.run, self.waiting_since) = (None, now());
     }

@@ -24,7 +24,7 @@ struct Coordinator {
     /// The ids of queries that have been polled, and so have started.
     started: Vec<usize>,
     column: &'static str,
-    /// Whether the first page has columns and a megabyte of rows together.
+    /// Whether the first page has columns and megabytes of rows together.
     is_long: bool,
     /// It crashes when it is asked for this page.
     crashes_at: Option<usize>,
@@ -50,7 +50,7 @@ impl Coordinator {
             format!("http://{}/v1/statement/executing/{id}/{}", request.headers()["host"].to_str().unwrap(), page + 1);
         let columns = (page > 0).then(|| json!([{"name": self.column, "type": "bigint"}]));
         let data = if self.is_long && page == 1 {
-            Some(json!([["x".repeat(1 << 20)]]))
+            Some(json!([["x".repeat(8 << 20)]]))
         } else {
             (page == 2).then(|| json!([[id]]))
         };
@@ -252,4 +252,23 @@ async fn once_told_to_stop_it_answers_and_sends_clients_elsewhere() {
         held.await.unwrap().unwrap().status() == 200 && late.status() == 200 && late.headers()["connection"] == "close"
     );
     assert!(gateway.process.wait().unwrap().success());
+}
+
+#[tokio::test]
+async fn clients_that_stop_reading_hold_up_only_long_replies() {
+    let gateway = Gateway::start(false, &[]).await;
+    gateway.coordinator().is_long = true;
+    let (first, mut unread) = (gateway.post("SELECT 1", &[]).await, Vec::new());
+    loop {
+        let reply = poll(&first, "ada").await;
+        if reply.status() == 503 {
+            assert!(reply.text().await.unwrap().contains("slow to read") && unread.len() >= 8);
+            break;
+        }
+        unread.push(reply);
+        assert!(unread.len() < 80, "there is no bound");
+    }
+    assert!(gateway.post("SELECT 1", &[]).await["nextUri"].is_string());
+    drop(unread);
+    while poll(&first, "ada").await.status() != 200 {}
 }
