@@ -1,6 +1,6 @@
 //! The ways to log in. Only the coordinator has them: workers take nothing but the nodes' own tokens.
 
-use super::{Node, validation::RESERVED};
+use super::{Node, container::SHARED_SECRET_VARIABLE, validation::RESERVED};
 use crate::{
     api::{Authentication, Invalid, Jwt, Ldap, OAuth2},
     engine::{
@@ -77,6 +77,8 @@ fn oauth2(node: &mut Node, oauth2: &OAuth2) -> &'static str {
     node.config.set(&property("issuer"), &oauth2.issuer);
     node.config.set_if_given(&property("scopes"), &scopes);
     node.config.set_if_given(&property("principal-field"), &oauth2.principal_field);
+    // A login may begin on one coordinator and end on its successor. The prefix keeps it from signing a node's token.
+    node.config.set(&property("state-key"), format!("oauth2-state-${{ENV:{SHARED_SECRET_VARIABLE}}}"));
     node.config.set("web-ui.authentication.type", "oauth2");
     "OAUTH2"
 }
