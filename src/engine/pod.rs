@@ -89,9 +89,9 @@ pub(super) fn before_stop(script: &str) -> Option<Lifecycle> {
     })
 }
 
-/// A GET on the port named `http`, every ten seconds.
-pub(super) fn answers(path: &str, failures: i32) -> Probe {
-    let get = HTTPGetAction { path: Some(path.into()), port: IntOrString::String("http".into()), ..Default::default() };
+/// A GET on a named port, every ten seconds.
+pub fn answers(port: &str, path: &str, failures: i32) -> Probe {
+    let get = HTTPGetAction { path: Some(path.into()), port: IntOrString::String(port.into()), ..Default::default() };
     Probe {
         http_get: Some(get),
         period_seconds: Some(10),

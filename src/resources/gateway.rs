@@ -18,7 +18,7 @@ use crate::{
     api::{Cluster, Duration, GATEWAY_INTERNAL_PORT, Invalid, check_pod, lay_over},
     engine::{
         self, Gateway,
-        pod::{mount, port, secret_variable},
+        pod::{answers, mount, port, secret_variable},
     },
 };
 
@@ -85,19 +85,6 @@ pub(super) fn check(cluster: &Cluster, gateway: &Gateway) -> Result<(), Invalid>
     check_pod("spec.gateway.podTemplate", &template(cluster, gateway, "any"))
 }
 
-fn probe(path: &str, period: i32, failures: i32) -> Option<Probe> {
-    let get =
-        HTTPGetAction { path: Some(path.into()), port: IntOrString::String("internal".into()), ..Default::default() };
-    let (period_seconds, failure_threshold) = (Some(period), Some(failures));
-    Some(Probe {
-        http_get: Some(get),
-        period_seconds,
-        failure_threshold,
-        timeout_seconds: Some(5),
-        ..Default::default()
-    })
-}
-
 fn template(cluster: &Cluster, gateway: &Gateway, image: &str) -> PodTemplateSpec {
     // New queries may have to wait for as long as old ones may take.
     let max_wait = Duration(cluster.spec.rollout.max_wait.0 + LEAST_WAIT.0);
@@ -112,8 +99,8 @@ fn template(cluster: &Cluster, gateway: &Gateway, image: &str) -> PodTemplateSpe
         env: Some(vec![secret_variable("QUERYCLUSTER_TICKET_KEY", &name(cluster), KEY)]),
         ports: Some(ports.map(|(name, number)| port(name, number)).collect()),
         resources: Some(cluster.gateway.resources.clone()),
-        readiness_probe: probe("/readyz", 2, 5),
-        liveness_probe: probe("/healthz", 10, 6),
+        readiness_probe: Some(Probe { period_seconds: Some(2), ..answers("internal", "/readyz", 5) }),
+        liveness_probe: Some(answers("internal", "/healthz", 6)),
         volume_mounts: gateway.tls_secret.as_ref().map(|_| vec![mount("tls", CERTIFICATES)]),
         ..Default::default()
     };

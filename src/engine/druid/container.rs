@@ -39,8 +39,8 @@ pub(super) fn base(setup: &Setup, size: &Size, image: String) -> Process {
         resources: Some(ResourceRequirements { requests: Some(disk.into()), ..Default::default() })
             .filter(|_| size.needs_disk(pool)),
         startup_probe: Some(started_when(&has_started(pool.role, cluster.is_canary))),
-        readiness_probe: Some(answers("/status/health", 6)),
-        liveness_probe: Some(answers("/status/health", 18)),
+        readiness_probe: Some(answers("http", "/status/health", 6)),
+        liveness_probe: Some(answers("http", "/status/health", 18)),
         ..Default::default()
     };
     let mut process = Process { config_dir: CONFIG_DIR, container, grace_seconds: 60, ..Process::default() };

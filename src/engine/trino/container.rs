@@ -34,8 +34,8 @@ pub(super) fn base(cluster: &Cluster, pool: &Pool, release: u32, image: String) 
         ports: Some(vec![port("http", PORT)]),
         startup_probe: Some(started_when(&has_started)),
         // Patient, so that a pause of a minute takes no coordinator out of its Service.
-        readiness_probe: Some(answers("/v1/info", 6)),
-        liveness_probe: Some(answers("/v1/info", 18)),
+        readiness_probe: Some(answers("http", "/v1/info", 6)),
+        liveness_probe: Some(answers("http", "/v1/info", 18)),
         ..Default::default()
     };
     let mut process = Process { config_dir: CONFIG_DIR, container, grace_seconds: 30, ..Process::default() };
