@@ -16,27 +16,25 @@ pub(super) fn unless(holds: bool, remedy: &'static str) -> Option<&'static str> 
 
 /// Runs each check on every value at its path. In a path, `*` is any item, `[]` any key, and `a|b` either field.
 pub(super) fn check_all(field: &str, root: &Value, rules: &[(&str, Check)]) -> Result<(), Invalid> {
-    fn visit(field: String, value: &Value, path: &str, check: Check) -> Result<(), Invalid> {
+    /// The place of the first bad value, and its remedy. Nearly all values pass, so only that place is spelled out.
+    fn visit(value: &Value, path: &str, check: Check) -> Option<(String, &'static str)> {
         let (step, rest) = path.split_once('.').unwrap_or((path, ""));
+        let field = |name: &str, inner: &Value| {
+            visit(inner, rest, check).map(|(place, remedy)| (format!(".{name}{place}"), remedy))
+        };
         match (step, value) {
-            (_, Value::Null) => Ok(()),
-            ("", _) => check(value).map_or(Ok(()), |remedy| Err(Invalid::new(field, remedy))),
-            ("*", Value::Array(items)) => items
-                .iter()
-                .enumerate()
-                .try_for_each(|(index, item)| visit(format!("{field}[{index}]"), item, rest, check)),
-            ("*" | "[]", Value::Object(fields)) => fields.iter().try_for_each(|(name, inner)| {
-                visit(
-                    format!("{field}.{name}"),
-                    &if step == "*" { inner.clone() } else { name.as_str().into() },
-                    rest,
-                    check,
-                )
+            (_, Value::Null) => None,
+            ("", _) => check(value).map(|remedy| (String::new(), remedy)),
+            ("*", Value::Array(items)) => items.iter().enumerate().find_map(|(index, item)| {
+                visit(item, rest, check).map(|(place, remedy)| (format!("[{index}]{place}"), remedy))
             }),
-            _ => step.split('|').try_for_each(|name| visit(format!("{field}.{name}"), &value[name], rest, check)),
+            ("*", Value::Object(fields)) => fields.iter().find_map(|(name, inner)| field(name, inner)),
+            ("[]", Value::Object(fields)) => fields.keys().find_map(|name| field(name, &name.as_str().into())),
+            _ => step.split('|').find_map(|name| field(name, &value[name])),
         }
     }
-    rules.iter().try_for_each(|(path, check)| visit(field.into(), root, path, *check))
+    let bad = rules.iter().find_map(|(path, check)| visit(root, path, *check));
+    bad.map_or(Ok(()), |(place, remedy)| Err(Invalid::new(format!("{field}{place}"), remedy)))
 }
 
 fn is_label(name: &str) -> bool {

@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 
 use super::{
     Context, Stored,
-    plan::{COUNT, Observed, POD_OVERDUE, needs_load, replaces_coordinator},
+    plan::{COUNT, Observed, POD_OVERDUE, follows_load, replaces_coordinator},
     turns::Turn,
     views::{Job, Live, Pod},
 };
@@ -81,13 +81,14 @@ pub async fn observe(
         }
     }
     if let Some(blueprint) = blueprint {
-        let fresh_for =
-            if needs_load(blueprint, &observed) { Duration::from_millis(500) } else { COUNT.unsigned_abs() / 2 };
+        let is_replaced = observed.coordinators(now).next().is_some() && replaces_coordinator(blueprint, &observed);
+        let is_needed = is_replaced || follows_load(&cluster.spec);
+        let fresh_for = if is_needed { Duration::from_millis(500) } else { COUNT.unsigned_abs() / 2 };
         observed.loads = loads(cluster, &observed, fresh_for, context, turn, now).await;
         if cluster.is_suspended {
             observed.has_demand = turn.yield_during(ask_gateway(&observed, "demand", context)).await.unwrap_or(false);
         }
-        if replaces_coordinator(blueprint, &observed) {
+        if is_replaced {
             for pod in Vec::from_iter(observed.coordinators(now).map(|pod| pod.name.clone())) {
                 let word = turn.yield_during(ask_gateway(&observed, &format!("release/{pod}"), context)).await;
                 observed.released.extend(word.filter(|word: &Release| *word != Release::Stay).map(|_| pod));

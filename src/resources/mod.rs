@@ -72,7 +72,8 @@ pub struct Workload {
     pub holds_queries: bool,
     /// Whether its pods ask every client to log in.
     pub has_login: bool,
-    assumed_worker_heap: Option<u64>,
+    /// For a coordinator: the workers' heap that its config plans for.
+    pub assumed_worker_heap: Option<u64>,
     claim: Option<WantedClaim>,
     service_port: Option<u16>,
     pod: PodTemplateSpec,

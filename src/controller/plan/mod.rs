@@ -36,7 +36,7 @@ use super::{
 };
 use crate::{
     api::{
-        Cluster, Invalid, Role,
+        Cluster, Invalid, Role, Spec,
         status::{ConditionType, Reason, Upgrade},
     },
     engine::{self, pod::internal_secret},
@@ -153,12 +153,9 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
     if all_recorded { plan } else { plan.without_actions() }
 }
 
-/// Whether the plan will act on the number of queries.
-pub fn needs_load(blueprint: &Blueprint, observed: &Observed) -> bool {
-    let spec = &blueprint.cluster.spec;
-    spec.suspend_when_idle_for.is_some()
-        || !spec.stopped && spec.workers.autoscaling.is_some()
-        || replaces_coordinator(blueprint, observed)
+/// Whether the plan will act on the number of queries, even with no rollout.
+pub fn follows_load(spec: &Spec) -> bool {
+    spec.suspend_when_idle_for.is_some() || !spec.stopped && spec.workers.autoscaling.is_some()
 }
 
 /// Or other pods that queries rest on.

@@ -10,11 +10,11 @@ use super::{
 };
 use crate::{
     api::{
-        Admission, Cluster, Strategy, request,
+        Admission, Cluster, Role, Strategy, request,
         status::{Finding, HeldRollout, Phase, Reason, Upgrade},
     },
     engine,
-    resources::{Blueprint, Manifest, labels},
+    resources::{Blueprint, Kind, Manifest, labels},
 };
 
 #[derive(Default)]
@@ -44,9 +44,10 @@ pub(super) struct Objections {
 /// The coordinator plans tasks for the workers' size. If that is all that would restart it, it
 /// keeps its old figure, so that a change for workers alone fails no query.
 pub(super) fn spare_coordinator(blueprint: &Blueprint, observed: &Observed) -> Option<Blueprint> {
-    let pools = Pools::new(blueprint, observed, None);
-    let live = pools.coordinator().live.filter(|live| live.replicas() > 0 && pools.coordinator().is_changed())?;
-    let heap = live.annotation(labels::WORKER_HEAP).parse().ok()?;
+    let coordinator = blueprint.workloads.iter().find(|workload| workload.pool.role == Role::Coordinator)?;
+    let live = observed.child(Kind::Deployment, &coordinator.name).filter(|live| live.replicas() > 0)?;
+    let heap = live.annotation(labels::WORKER_HEAP).parse().ok();
+    let heap = heap.filter(|heap| coordinator.assumed_worker_heap.is_some_and(|wanted| wanted != *heap))?;
     let spared = Blueprint::new(Cluster { assumed_worker_heap: Some(heap), ..blueprint.cluster.clone() }).ok()?;
     let is_enough = Pools::new(&spared, observed, None).coordinator().is_applied();
     is_enough.then_some(spared)
