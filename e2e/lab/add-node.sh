@@ -1,11 +1,11 @@
 #!/bin/bash
-# Adds the node lab-NUMBER, in a network namespace of its own, with the images of the first node that match a pattern.
+# Adds the node lab-NUMBER, in a network namespace of its own, and imports these image archives.
 # It is tainted, so that only a test that asks for several nodes gets them.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 source "$LAB_DIR/runtime.bash"
 is_inside || exec "$LAB_DIR/exec.sh" "$0" "$@"
-[[ $1 == [2-9] ]] || die "give the node a number from 2 to 9"
+[[ ${1:-} == [2-9] ]] || die "give the node a number from 2 to 9"
 node=lab-$1 link=10.245.$1 pods=10.244.$1
 home=$LAB_STATE/nodes/$node run=/run/containerd-$node
 
@@ -33,8 +33,7 @@ if [[ ! -d $home ]]; then
   wait_for 60 containerd ctr --address "$run/containerd.sock" version
 fi
 
-while read -r image; do
-  [[ $image == "$PAUSE_IMAGE" || $image =~ $2 ]] || continue
-  ctr --namespace k8s.io images export - "$image" | ctr --address "$run/containerd.sock" --namespace k8s.io images import - >&2
-done < <(ctr --namespace k8s.io images list --quiet)
+for archive in "$("$LAB_DIR/pause.sh")" "${@:2}"; do
+  ctr --address "$run/containerd.sock" --namespace k8s.io images import - <"$archive" >&2
+done
 wait_for 120 "the node" kubectl wait "node/$node" --for condition=Ready

@@ -33,7 +33,8 @@ async fn nodes_of(cluster: &Cluster, component: &str) -> Result<BTreeSet<String>
 async fn a_drain_a_silent_node_and_a_lost_one() -> Result<()> {
     install_operator().await?;
     for number in [2, 3] {
-        run(&format!("lab add-node {number} trino:{}$|querycluster:0", setting("TRINO"))).await?;
+        let trino = format!("{}/images/trino-{}/image.tar", setting("LAB_CACHE"), setting("TRINO"));
+        run(&format!("lab add-node {number} {trino} {}", setting("QUERYCLUSTER_ARCHIVE"))).await?;
     }
     a_volume_for_one_node_keeps_its_pods_together().await?;
     let mut spec = json!({
