@@ -9,9 +9,11 @@ use e2e::{
     cluster::Cluster,
     faults::Fault,
     pause,
+    shell::{command, output},
+    spool::{MINIO, s3_environment},
 };
 use futures::future::try_join_all;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::table;
 
@@ -62,6 +64,7 @@ async fn trouble(cluster: &Cluster, end: Instant) -> Result<usize> {
     let mut count = 0;
     for (role, is_kill) in events.take_while(|_| Instant::now() < end) {
         count += 1;
+        println!("{role}, {}", if is_kill { "killed" } else { "changed or evicted" });
         match cluster.pods(role).await?.into_iter().find(|pod| !pod.terminating) {
             Some(pod) if is_kill => cluster.inflict(Fault::Killed, &pod).await?,
             Some(pod) => cluster.evict(&pod).await?,
@@ -73,13 +76,33 @@ async fn trouble(cluster: &Cluster, end: Instant) -> Result<usize> {
     Ok(count)
 }
 
+/// As the cleaner's Jobs do, but without pause and with no minimum age. Gives the sweeps that met live files.
+async fn sweep(cluster: &Cluster, end: Instant) -> Result<usize> {
+    let (root, namespace) = (cluster.spool().await?.url, &cluster.namespace);
+    let secret = namespace.secret_value("analytics-internal", "shared-secret").await?;
+    let lookup = format!("analytics-coordinators.{}.svc.cluster.local:8080", namespace.name);
+    let mut met = 0;
+    while Instant::now() < end {
+        let pods = cluster.pods("coordinator").await?.into_iter().filter(|pod| !pod.address.is_empty());
+        let urls: String = pods.map(|pod| format!(" --trino http://{}:8080", pod.address)).collect();
+        let flags = format!("--owner {} --lookup {lookup} --min-age 0s --delete -o json", cluster.uid);
+        let mut sweep = command(&format!("querycluster sweep --spool {root} {flags} {urls}"));
+        // It refuses while a coordinator is away or starting.
+        let report = output(sweep.envs(s3_environment(MINIO)).env("TRINO_SHARED_SECRET", &secret), "").await?.stdout;
+        let report: Value = serde_json::from_slice(&report).unwrap_or_default();
+        met += usize::from(report["files"]["live"]["files"].as_u64() > Some(0));
+        pause(1.0).await;
+    }
+    Ok(met)
+}
+
 #[tokio::test]
 async fn no_read_fails_and_no_row_is_written_twice() -> Result<()> {
-    let cluster = Cluster::start("soak", json!({"cleaner": {"minAge": "5s", "schedule": "* * * * *"}})).await?;
+    let cluster = Cluster::start("soak", json!({})).await?;
     let (trino, table, end) = (cluster.trino(), table(&cluster).await?, Instant::now() + LENGTH);
     let clients = try_join_all(LIBRARIES.map(|library| Client::start(library, &trino.url))).await?;
     let work = clients.into_iter().zip(0..).map(|(client, index)| work(client, &table, index * 1_000_001, end));
-    let (records, events) = tokio::try_join!(try_join_all(work), trouble(&cluster, end))?;
+    let (records, events, sweeps) = tokio::try_join!(try_join_all(work), trouble(&cluster, end), sweep(&cluster, end))?;
 
     let rows = trino.query(&format!("SELECT n, count(*) FROM {table} GROUP BY 1")).await?.rows;
     assert!(rows.iter().all(|row| row[1] == 1), "a row was written twice");
@@ -89,6 +112,7 @@ async fn no_read_fails_and_no_row_is_written_twice() -> Result<()> {
     records.iter().flat_map(|record| &record.failures).for_each(|cause| *failures.entry(cause).or_default() += 1);
     let reads: usize = records.iter().map(|record| record.reads).sum();
     println!("{events} events, {reads} reads, {} writes, and these failures: {failures:?}", written.len());
-    assert!(events >= 7 && reads > 100);
+    println!("{sweeps} sweeps met live files");
+    assert!(events >= 7 && reads > 100 && sweeps > 10);
     Ok(())
 }
