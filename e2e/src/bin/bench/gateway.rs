@@ -28,8 +28,7 @@ use crate::{
 };
 
 /// About 1 GB as JSON.
-const LARGE: &str =
-    "SELECT n, rpad(CAST(n AS varchar), 1000, 'x') FROM TABLE(sequence(start => 1, stop => 1000000)) t(n)";
+const LARGE: &str = "SELECT n, rpad(CAST(n * m AS varchar), 1000, 'x') FROM TABLE(sequence(start => 1, stop => 1000)) a(n), UNNEST(sequence(1, 1000)) b(m)";
 
 struct Peer {
     url: String,
@@ -115,11 +114,11 @@ async fn milliseconds(urls: [&str; 3], client: &Client) -> Result<[f64; 3]> {
         polls.push(client.post(url, "SELECT 1").await?.unwrap_or_default());
     }
     // The first half warms the JVMs.
-    for round in 0..10_000 {
+    for round in 0..4000 {
         for (uri, times) in polls.iter().zip(&mut times) {
             let began = Instant::now();
             client.send(client.0.get(uri)).await?;
-            times.extend((round >= 5000).then(|| began.elapsed().as_secs_f64() * 1000.0));
+            times.extend((round >= 2000).then(|| began.elapsed().as_secs_f64() * 1000.0));
         }
     }
     Ok(times.map(median))
