@@ -28,7 +28,7 @@ export TRINO ENGINE NEEDS KEEP INSTALL
 export QUERYCLUSTER := $(CURDIR)/dist/querycluster
 export QUERYCLUSTER_ARCHIVE := $(abspath $(ARCHIVE))
 
-STAGES := stores ozone crashes engine engine-newest production gateway gateway-newest gateway-soak sweep-soak \
+STAGES := delivery stores ozone crashes engine engine-newest production gateway gateway-newest gateway-soak sweep-soak \
 	upgrade guest nodes iceberg neighbours druid
 
 .NOTPARALLEL:
@@ -82,20 +82,22 @@ else
 endif
 
 test: can-run-lab lint unit ## All that CI runs.
-	$(MAKE) lab-test PROFILE=dev NEEDS=checkers ONLY="api:: delivery::install operator:: --skip every_write"
-	$(MAKE) lab-test PROFILE=dev NEEDS="trino-434 checkers" ONLY="delivery::gitops story::on_s3"
+	$(MAKE) lab-test PROFILE=dev NEEDS=checkers ONLY="api:: delivery::install operator:: --skip operator::faults"
+	$(MAKE) lab-test PROFILE=dev NEEDS=trino-434 ONLY=story::on_s3
 
 test-all: ## Adds the slower stages, on the release build, and ends with a table. Each runs alone too, as in make test-gateway.
 	@e2e/test-all.sh test $(STAGES:%=test-%)
 
 # $(call stage,TRINO,NEEDS,TESTS,THREADS)
 stage = $(MAKE) lab-test TRINO=$(1) NEEDS="trino-$(1) $(2)" ONLY="$(3)" THREADS=$(or $(4),3)
+test-delivery:
+	$(call stage,434,checkers,delivery::)
 test-stores:
 	$(call stage,434,trino-plugins-434 seaweedfs azurite gcs hdfs,stores:: spooling:: story::on_a_volume --skip ozone)
 test-ozone:
 	$(call stage,$(NEWEST),ozone,ozone)
 test-crashes:
-	$(call stage,434,,every_write)
+	$(call stage,434,,operator::faults)
 test-engine:
 	$(call stage,434,,engine:: --skip an_upgrade)
 test-engine-newest:

@@ -114,8 +114,8 @@ async fn from_a_stalled_release_to_a_pruned_one() -> Result<()> {
     let completer = setting("QUERYCLUSTER").replace("dist/querycluster", "dist/kubectl_complete-querycluster");
     assert_eq!(run(&format!("{completer} clean --dr")).await?, "--dry-run\n:4\n");
 
-    // This never ends.
-    let (_, _query) = cluster.trino().spawn("SELECT count(*) FROM system.runtime.nodes, UNNEST(sequence(1, 9999)) a, UNNEST(sequence(1, 9999)) b, UNNEST(sequence(1, 9999)) c").await?;
+    // It lasts until its client reads on, and takes no CPU meanwhile.
+    cluster.trino().half_read("SELECT * FROM TABLE(sequence(start => 1, stop => 1000000))").await?;
     let coordinator = cluster.coordinator().await?;
     plugin(&namespace, "restart").await?;
     let is_draining = async || {
