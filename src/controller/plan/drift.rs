@@ -17,9 +17,9 @@ pub(super) fn apply(situation: &Situation, manifest: &Manifest) -> Option<Action
     }
     let has_drifted = |live: &Live| {
         // To change a value is to own it. So with no other writer, a value that differs is a mutating webhook's.
-        let mut parts = manifest.body.as_object().into_iter().flatten().filter(|(_, part)| part.is_object());
+        let mut parts = manifest.body.as_object().into_iter().flatten().filter(|(_, part)| !part.is_string());
         live.is_hand_edited()
-            || !parts.all(|(name, part)| holds(&live.body[name], part, name == "metadata" || live.has_other_writers()))
+            || !parts.all(|(name, part)| holds(&live.body[name], part, name != "spec" || live.has_other_writers()))
     };
     live.is_none_or(|live| !live.is_terminating() && has_drifted(live))
         .then(|| Action::Apply(manifest.clone(), live.map(|live| live.uid().into())))
