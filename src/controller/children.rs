@@ -14,10 +14,9 @@ use kube::{
     api::DynamicObject,
     runtime::{WatchStreamExt, reflector::ObjectRef, watcher, watcher::Event},
 };
-use serde_json::json;
 use tokio::sync::{oneshot, watch};
 
-use super::{PAGE, Scope, Triggers, views::Live};
+use super::{PAGE, Scope, Triggers, turns::JobQueue, views::Live};
 use crate::{
     api::Identity,
     resources::{Kind, labels},
@@ -79,6 +78,8 @@ struct Objects {
 struct Cache {
     objects: Arc<RwLock<Objects>>,
     progress: Progress,
+    /// Only the cache of Jobs has anyone in it.
+    queue: JobQueue,
 }
 
 pub struct Children(BTreeMap<Kind, Cache>);
@@ -128,6 +129,11 @@ impl Children {
         objects.unfinished.values().filter(|(of, created, runs)| of == component && counts(*created, *runs)).count()
     }
 
+    /// Each Job that ends gives a pass to one cluster in it.
+    pub fn job_queue(&self) -> &JobQueue {
+        &self.0[&Kind::Job].queue
+    }
+
     pub async fn reach(&self, kind: Kind, written: &ObjectMeta) {
         if let Some(cache) = self.0.get(&kind) {
             cache.progress.reach(written).await;
@@ -159,6 +165,13 @@ impl Cache {
         let (mut events, mut relisted) = (watcher(api, config).default_backoff().boxed(), Objects::default());
         while let Some(event) = events.next().await {
             let mut objects = self.objects.write().expect("no writer panics");
+            let job = match &event {
+                Ok(Event::Apply(object) | Event::Delete(object)) if kind == Kind::Job => object
+                    .labels()
+                    .get(labels::COMPONENT)
+                    .map(|component| (component.clone(), objects.unfinished.len())),
+                _ => None,
+            };
             let touched: HashSet<Key> = match event {
                 Err(watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error))
                     if kind.is_optional() && matches!(&error, kube::Error::Api(status) if status.code == 404) =>
@@ -192,8 +205,10 @@ impl Cache {
                 }
                 Ok(Event::Delete(object)) => [objects.remove(&object)].into(),
             };
-            for (namespace, name) in touched {
-                let _ = triggers.unbounded_send(ObjectRef::new(&name).within(&namespace));
+            let ended = job.filter(|(_, before)| objects.unfinished.len() < *before);
+            let touched = touched.into_iter().map(|(namespace, name)| ObjectRef::new(&name).within(&namespace));
+            for cluster in touched.chain(ended.and_then(|(component, _)| self.queue.next(&component))) {
+                let _ = triggers.unbounded_send(cluster);
             }
         }
     }
@@ -206,7 +221,7 @@ fn cluster_of(object: &DynamicObject) -> Key {
 impl Objects {
     fn put(&mut self, kind: Kind, object: DynamicObject) -> Key {
         let cluster = self.remove(&object);
-        let (name, live) = (object.name_any(), Live::distil(kind, json!(object)));
+        let (name, live) = (object.name_any(), Live::distil(kind, object));
         if kind == Kind::Job && live.job_ending().is_none() {
             let runs = live.body["status"]["ready"].as_i64() > Some(0);
             self.unfinished.insert(

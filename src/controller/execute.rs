@@ -1,8 +1,11 @@
 //! Carrying out a plan's actions.
 
+use std::collections::BTreeMap;
+
 use kube::{
     Api,
-    api::{DeleteParams, DynamicObject, ListParams, Patch, PatchParams, PostParams, Preconditions},
+    api::{DeleteParams, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions},
+    core::{PartialObjectMeta, PartialObjectMetaExt},
 };
 use serde_json::json;
 
@@ -56,6 +59,9 @@ impl Error {
     }
 }
 
+/// Of an object that has been written, the server is asked to send back no more than this.
+type Metadata = PartialObjectMeta<DynamicObject>;
+
 struct Executor<'a> {
     id: &'a Identity,
     context: &'a Context,
@@ -80,18 +86,22 @@ pub async fn execute<'a>(
             }
         }
     }
-    for (kind, object) in written {
-        context.children.reach(kind, &object.metadata).await;
+    for (kind, metadata) in written {
+        context.children.reach(kind, &metadata).await;
     }
     failures
 }
 
 impl Executor<'_> {
-    fn api(&self, kind: Kind) -> Api<DynamicObject> {
+    fn api(&self, kind: Kind) -> Api<Metadata> {
         Api::namespaced_with(self.context.operator.client.clone(), &self.id.namespace, &kind.resource())
     }
 
-    async fn run(&self, action: &Action) -> Result<Option<(Kind, DynamicObject)>, Error> {
+    fn whole(&self, kind: Kind) -> Api<DynamicObject> {
+        Api::namespaced_with(self.context.operator.client.clone(), &self.id.namespace, &kind.resource())
+    }
+
+    async fn run(&self, action: &Action) -> Result<Option<(Kind, ObjectMeta)>, Error> {
         let (kind, name) = match action {
             Action::Require(guard) => return self.require(*guard).await.map(|()| None),
             Action::DryRun(manifest, uid) => return self.apply(manifest, uid.clone(), action).await.map(|_| None),
@@ -103,7 +113,7 @@ impl Executor<'_> {
         let (api, failed) = (self.api(kind), Error::about(format!("cannot {action}")));
         let written = match action {
             Action::Require(_) | Action::DryRun(..) => None,
-            Action::Create(manifest) => self.create(manifest, failed).await?,
+            Action::Create(manifest) => Some(self.create(manifest, failed).await?),
             Action::Apply(manifest, uid) => {
                 let applied = self.apply(manifest, uid.clone(), action).await?;
                 Some(self.undo_hand_edits(manifest, applied).await.map_err(failed)?)
@@ -127,25 +137,22 @@ impl Executor<'_> {
             }
         };
         self.context.lookups.changed(kind, &self.id.namespace, name);
-        Ok(written.map(|object| (kind, object)))
+        Ok(written.map(|object| (kind, object.metadata)))
     }
 
     /// Applying with force would take over whatever has the name. A UID pins it to ours, and a
     /// version that no object has lets it only create.
-    async fn apply(
-        &self,
-        manifest: &Manifest,
-        mut uid: Option<String>,
-        action: &Action,
-    ) -> Result<DynamicObject, Error> {
+    async fn apply(&self, manifest: &Manifest, mut uid: Option<String>, action: &Action) -> Result<Metadata, Error> {
         let (api, params) = (
             self.api(manifest.kind),
             PatchParams { dry_run: matches!(action, Action::DryRun(..)), ..PatchParams::apply(MANAGER).force() },
         );
         loop {
-            let mut body = manifest.body.clone();
+            let mut metadata = manifest.body["metadata"].clone();
             let (field, value) = uid.as_deref().map_or(("resourceVersion", "1"), |uid| ("uid", uid));
-            body["metadata"][field] = json!(value);
+            metadata[field] = json!(value);
+            let parts = manifest.body.as_object().into_iter().flatten().map(|(name, part)| (&**name, part));
+            let body = BTreeMap::from_iter(parts.chain([("metadata", &metadata)]));
             self.context.operator.writer()?;
             match api
                 .patch(manifest.name(), &params, &Patch::Apply(body))
@@ -162,8 +169,8 @@ impl Executor<'_> {
     }
 
     /// Applying takes back the fields that we set. Those that a person added go only if the whole spec is replaced.
-    async fn undo_hand_edits(&self, manifest: &Manifest, applied: DynamicObject) -> kube::Result<DynamicObject> {
-        let entries = applied.metadata.managed_fields.iter().flatten().map(|entry| json!(entry));
+    async fn undo_hand_edits(&self, manifest: &Manifest, applied: Metadata) -> kube::Result<Metadata> {
+        let entries = applied.metadata.managed_fields.iter().flatten();
         let (edits, others): (Vec<_>, Vec<_>) = entries.partition(|entry| is_hand_edit(manifest.kind, entry));
         if edits.is_empty() {
             return Ok(applied);
@@ -178,25 +185,20 @@ impl Executor<'_> {
         self.api(manifest.kind).patch(manifest.name(), &params, &patch).await
     }
 
-    async fn create(
-        &self,
-        manifest: &Manifest,
-        failed: impl FnOnce(kube::Error) -> Error,
-    ) -> Result<Option<DynamicObject>, Error> {
+    async fn create(&self, manifest: &Manifest, failed: impl FnOnce(kube::Error) -> Error) -> Result<Metadata, Error> {
         let object = serde_json::from_value(manifest.body.clone()).expect("a manifest is an object");
         let (api, params) =
             (self.api(manifest.kind), PostParams { field_manager: Some(MANAGER.into()), dry_run: false });
-        match api.create(&params, &object).await.map_err(failed) {
+        match self.whole(manifest.kind).create(&params, &object).await.map_err(failed) {
             Err(Error::Stale) if manifest.kind == Kind::ConfigMap => {
                 let uid = self.uid_if_ours(manifest.kind, manifest.name()).await?.ok_or(Error::Stale)?;
                 let labels =
                     Patch::Merge(json!({"metadata": {"uid": uid, "labels": manifest.body["metadata"]["labels"]}}));
                 api.patch(manifest.name(), &PatchParams::default(), &labels)
                     .await
-                    .map(Some)
                     .map_err(Error::about("cannot label a ConfigMap"))
             }
-            created => created.map(Some),
+            created => created.map(|created| created.metadata.into_response_partial()),
         }
     }
 
@@ -215,7 +217,7 @@ impl Executor<'_> {
 
     async fn uncached(&self, kind: Kind) -> Result<Vec<Live>, Error> {
         let ours = ListParams::default().labels(&format!("{}={}", labels::CLUSTER_UID, self.id.uid));
-        let objects = self.api(kind).list(&ours).await.map_err(Error::about(format!("cannot list each {kind:?}")))?;
+        let objects = self.whole(kind).list(&ours).await.map_err(Error::about(format!("cannot list each {kind:?}")))?;
         Ok(objects
             .into_iter()
             .map(|object| Live { kind, body: json!(object) })

@@ -88,6 +88,8 @@ async fn pass(stored: &Stored, context: &Context, mut turn: Turn) -> Result<Acti
             vec![(Group::Pods, Error::about("cannot read what the spec names")(error))],
         ),
     };
+    context.children.job_queue().update(stored, &plan.queued_jobs);
+    let recorded = if plan.records_first { Some(write_status(stored, context, &plan).await?) } else { None };
     failures.extend(execute(plan.chains(), &id, context).await);
     if failures.iter().any(|(_, error)| matches!(error, Error::Stale)) {
         return Err(Error::Stale);
@@ -103,9 +105,9 @@ async fn pass(stored: &Stored, context: &Context, mut turn: Turn) -> Result<Acti
         publish(stored, context, &plan).await;
         return set_finalizer(stored, context, false).await;
     }
-    if plan.status != stored.status {
-        write_status(stored, context, &plan).await?;
-        publish(stored, context, &plan).await;
+    let latest = recorded.as_ref().unwrap_or(stored);
+    if plan.status != latest.status {
+        write_status(latest, context, &plan).await?;
     }
     if let Some((_, error)) = failures.into_iter().next() {
         // A failure backs off for up to a minute, which must not slow a hold or the autoscaler.
@@ -181,7 +183,8 @@ async fn set_finalizer(stored: &Stored, context: &Context, present: bool) -> Res
     Ok(Action::await_change())
 }
 
-async fn write_status(stored: &Stored, context: &Context, plan: &Plan) -> Result<(), Error> {
+/// With the Events that tell of it.
+async fn write_status(stored: &Stored, context: &Context, plan: &Plan) -> Result<Stored, Error> {
     // An absent field is a null here, which removes it.
     let patch: Value = json!({"metadata": {"resourceVersion": stored.resource_version()}, "status": plan.status});
     let (api, params) = api(stored, context)?;
@@ -190,7 +193,8 @@ async fn write_status(stored: &Stored, context: &Context, plan: &Plan) -> Result
         .await
         .map_err(Error::about("cannot write status"))?;
     context.clusters_seen.reach(&written.metadata).await;
-    Ok(())
+    publish(stored, context, plan).await;
+    Ok(written)
 }
 
 /// The log gets each one too: no Event can be made in a namespace that is being deleted.

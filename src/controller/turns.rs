@@ -1,4 +1,4 @@
-//! What clusters take turns at: calling the API server, and rolling after an upgrade of the operator.
+//! What clusters take turns at: calling the API server, running a Job, and rolling after an upgrade of the operator.
 
 use std::{
     collections::HashMap,
@@ -6,10 +6,14 @@ use std::{
     time::{Duration, Instant},
 };
 
+use kube::runtime::reflector::ObjectRef;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::Stored;
-use crate::api::status::{Phase, Upgrade};
+use crate::{
+    api::status::{Phase, Upgrade},
+    resources::job,
+};
 
 /// One of the few places for a pass that calls the API server.
 pub struct Turn(Arc<Semaphore>, Option<OwnedSemaphorePermit>);
@@ -26,6 +30,36 @@ impl Turn {
         let result = wait.await;
         *self = Self::take(self.0.clone()).await;
         result
+    }
+}
+
+/// A kind of Job, by its component, and a cluster that needs one.
+type Need = (&'static str, ObjectRef<Stored>);
+
+/// Since when each cluster has waited for room under the cap on Jobs.
+#[derive(Clone, Default)]
+pub struct JobQueue(Arc<Mutex<HashMap<Need, Instant>>>);
+
+impl JobQueue {
+    /// Leaves the cluster in the queues of these components, and in no other.
+    pub fn update(&self, cluster: &Stored, components: &[&str]) {
+        let mut waiting = self.0.lock().expect("no holder panics");
+        for component in [job::PROVISIONER, job::CLEANER] {
+            let need = (component, ObjectRef::from_obj(cluster));
+            if components.contains(&component) {
+                waiting.entry(need).or_insert_with(Instant::now);
+            } else {
+                waiting.remove(&need);
+            }
+        }
+    }
+
+    /// Takes out the cluster that has waited longest.
+    pub fn next(&self, component: &str) -> Option<ObjectRef<Stored>> {
+        let mut waiting = self.0.lock().expect("no holder panics");
+        let first = waiting.iter().filter(|((of, _), _)| *of == component).min_by_key(|(_, since)| **since)?.0.clone();
+        waiting.remove(&first);
+        Some(first.1)
     }
 }
 

@@ -3,6 +3,8 @@
 use std::{collections::BTreeMap, net::IpAddr};
 
 use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
+use kube::api::DynamicObject;
 use serde_json::Value;
 
 use super::MANAGER;
@@ -48,23 +50,24 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
 const STUCK_AFTER: SignedDuration = SignedDuration::from_mins(1);
 
 /// The manager of this entry of `managedFields`, if it is another and has written to the spec.
-fn other_writer(entry: &Value) -> Option<&str> {
-    let manager = text(&entry["manager"]);
+fn other_writer(entry: &ManagedFieldsEntry) -> Option<&str> {
+    let manager = entry.manager.as_deref().unwrap_or_default();
     // `kubectl rollout restart` stands: to undo it would restart the pods again.
-    let is_other = ![MANAGER, "kubectl-rollout"].contains(&manager) && entry["subresource"] != "status";
-    (is_other && entry["fieldsV1"].get("f:spec").is_some()).then_some(manager)
+    let is_other = ![MANAGER, "kubectl-rollout"].contains(&manager) && entry.subresource.as_deref() != Some("status");
+    (is_other && entry.fields_v1.as_ref()?.0.get("f:spec").is_some()).then_some(manager)
 }
 
 /// Whether an entry of `managedFields` is an edit to undo. Controllers may fill in the spec of a Service.
-pub fn is_hand_edit(kind: Kind, entry: &Value) -> bool {
+pub fn is_hand_edit(kind: Kind, entry: &ManagedFieldsEntry) -> bool {
     other_writer(entry).is_some_and(|manager| kind == Kind::Deployment || manager.starts_with("kubectl"))
 }
 
 impl Live {
     /// Keeps only what the plan reads, which for the bulky parts is one fact each.
-    pub fn distil(kind: Kind, mut body: Value) -> Self {
+    pub fn distil(kind: Kind, DynamicObject { mut metadata, data: mut body, .. }: DynamicObject) -> Self {
         let take = |from: &mut Value, field| from.as_object_mut().and_then(|it| it.remove(field)).unwrap_or_default();
-        let managed = take(&mut body["metadata"], "managedFields");
+        let managed = metadata.managed_fields.take().unwrap_or_default();
+        body["metadata"] = serde_json::json!(metadata);
         match kind {
             Kind::Job | Kind::Pod => body["node"] = take(&mut body, "spec")["nodeName"].clone(),
             Kind::ConfigMap => {
@@ -73,8 +76,8 @@ impl Live {
                 body["hasLogin"] = [Engine::Trino, Engine::Druid].into_iter().any(asks).into();
             }
             _ => {
-                body["hasOtherWriters"] = items(&managed).any(|entry| other_writer(entry).is_some()).into();
-                body["isHandEdited"] = items(&managed).any(|entry| is_hand_edit(kind, entry)).into();
+                body["hasOtherWriters"] = managed.iter().any(|entry| other_writer(entry).is_some()).into();
+                body["isHandEdited"] = managed.iter().any(|entry| is_hand_edit(kind, entry)).into();
             }
         }
         Self { kind, body }

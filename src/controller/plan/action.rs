@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::super::{
@@ -17,11 +17,15 @@ use crate::{
 #[derive(Debug)]
 pub struct Plan {
     pub status: Status,
+    /// Whether status must be stored before any action is taken.
+    pub records_first: bool,
     chains: Vec<(Group, Vec<Action>)>,
     /// The last chain. The cleaner's parts add to it in turn.
     pub(super) cleaner_actions: Vec<Action>,
     /// When to plan again, if nothing changes before then.
     pub wake: Option<Timestamp>,
+    /// The components of the Jobs that wait for room under the cap.
+    pub queued_jobs: Vec<&'static str>,
     /// Whether to remove the finalizer.
     pub release: bool,
     /// Whether deletion has waited as long as it may.
@@ -120,9 +124,11 @@ impl Plan {
         Self {
             status: Status { observed_generation: generation, ..stored.status.clone() },
             generation,
+            records_first: false,
             chains: Vec::new(),
             cleaner_actions: Vec::new(),
             wake: None,
+            queued_jobs: Vec::new(),
             release: false,
             overdue: false,
             before: stored.status.clone(),
@@ -141,11 +147,6 @@ impl Plan {
         chains.chain([(Group::Cleaner, &*self.cleaner_actions)]).collect()
     }
 
-    /// Only the status, for a pass that must record something before it acts.
-    pub(super) fn without_actions(self) -> Self {
-        Self { chains: Vec::new(), cleaner_actions: Vec::new(), ..self }
-    }
-
     pub(super) fn set(&mut self, kind: ConditionType, holds: Option<bool>, finding: &Finding) {
         // What this pass set earlier was never written, so it was no transition.
         self.status.conditions.retain(|condition| condition.r#type != kind.as_ref());
@@ -155,6 +156,12 @@ impl Plan {
 
     pub(super) fn wake_at(&mut self, time: Timestamp) {
         self.wake = Some(self.wake.map_or(time, |earlier| earlier.min(time)));
+    }
+
+    pub(super) fn queue_job(&mut self, component: &'static str, uid: &str) {
+        self.queued_jobs.push(component);
+        // No event tells of a Job that stops counting because it cannot start.
+        self.wake_at(self.now + SignedDuration::from_mins(1).mul_f64(0.5 + super::spread(uid)));
     }
 
     /// Sets the three conditions of kstatus, of which exactly one is true.

@@ -13,7 +13,7 @@ use crate::{
         request,
         status::{CleanerStatus, ConditionType, Finding, Reason, SweepRecord},
     },
-    resources::job::Task,
+    resources::job::{self, Task},
     sweep::Summary,
 };
 
@@ -157,7 +157,7 @@ fn start_next(situation: &Situation, plan: &mut Plan) -> Option<Finding> {
     if observed.may_sweep {
         jobs::start(situation, work, proof, plan);
     } else {
-        plan.wake_at(now + RECHECK.mul_f64(0.2 + spread(&cluster.id.uid)));
+        plan.queue_job(job::CLEANER, &cluster.id.uid);
     }
     None
 }

@@ -120,6 +120,7 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
         plan.fail(Reason::Starting.with("creating the cluster's objects"));
         return plan;
     }
+    plan.records_first = !all_recorded;
 
     let claims = storage::claims(situation, blueprint, &mut plan);
     let foreign_claim = claims.findings.iter().find(|finding| finding.reason == Reason::NameTaken).cloned();
@@ -138,9 +139,14 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
     let to_any_pod = foreign_claim.or(access.objection).or(no_gateway);
     let objections = rollout::Objections { to_any_pod, storage: storage.clone() };
     let rollout = rollout::decide(situation, blueprint, pools, objections, front.has_moved, &mut plan);
-    let to_create = [claims.to_create, access.to_create].concat();
+    let to_create = claims.to_create.into_iter().chain(access.to_create).collect();
     let wanted = workloads::converge(situation, blueprint, pools, &rollout, to_create, &mut plan);
-    workloads::prune(situation, pools, &[wanted, access.wanted, front.wanted].concat(), &mut plan);
+    workloads::prune(
+        situation,
+        pools,
+        &Vec::from_iter([wanted, access.wanted, front.wanted].into_iter().flatten()),
+        &mut plan,
+    );
     cleaner::plan(situation, storage_ready, &mut plan);
     let waits = health::Waits {
         storage,
@@ -150,7 +156,7 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
         has_gateway: front.has_moved,
     };
     health::report(situation, blueprint, pools, waits, &mut plan);
-    if all_recorded { plan } else { plan.without_actions() }
+    plan
 }
 
 /// Whether the plan will act on the number of queries, even with no rollout.

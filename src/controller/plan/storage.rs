@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{
     super::views::{Job, Live},
-    Action, FIRST_RETRY, Group, POD_OVERDUE, Plan, RECHECK, Situation, backoff, name_taken, spread,
+    Action, FIRST_RETRY, Group, POD_OVERDUE, Plan, RECHECK, Situation, backoff, name_taken,
 };
 use crate::{
     api::{
@@ -99,7 +99,7 @@ pub(super) fn provision(situation: &Situation, plan: &mut Plan) -> Finding {
         None if check.retry_time.is_some_and(|retry| now < retry) => {}
         None if provisioners().next().is_some() || is_being_retired(situation) => {}
         None if observed.may_provision => plan.chain(Group::Storage, [Action::Create(jobs.provision(&check.settings))]),
-        None => plan.wake_at(now + RECHECK.mul_f64(0.2 + spread(&cluster.id.uid))),
+        None => plan.queue_job(job::PROVISIONER, &cluster.id.uid),
     }
     check.retry_time.filter(|retry| *retry > now).into_iter().for_each(|retry| plan.wake_at(retry));
 

@@ -68,7 +68,7 @@ pub(super) fn converge(
     let may_have_swept = pools.coordinator().live.is_some() || stored.status.roots.iter().any(|root| root.provisioned);
     let guard = (is_starting && may_have_swept).then_some(Action::Require(Guard::NoUnattendedSweep));
     let checks = dry_runs.into_iter().chain(guard).filter(|_| !replacing.is_empty()).collect();
-    plan.chain(Group::Pods, [to_create, checks, replacing].concat());
+    plan.chain(Group::Pods, [to_create, checks, replacing].into_iter().flatten());
     upkeep.into_iter().for_each(|actions| plan.chain(Group::Pods, actions));
 
     let budget = resources::budget(cluster, &observed.inputs, is_budget_lifted(situation, pools, plan));

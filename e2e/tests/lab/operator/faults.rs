@@ -59,6 +59,10 @@ fn expect_secrets_made_once_and_a_last_sweep(bare: &Bare, runs: &[String]) -> Re
         let made = || requests.iter().filter(|request| request.namespace == *namespace && request.code == 201);
         assert_eq!(made().filter(|request| request.resource == "secrets").count(), 2, "{namespace}");
         assert!(made().any(|request| request.name.contains("-sweep-")), "{namespace}");
+        // A root is in status before any pod can use it.
+        let mut stored = requests.iter().filter(|it| it.namespace == *namespace && it.is_write() && it.code < 300);
+        let first = stored.find(|it| ["queryclusters/status", "deployments", "jobs"].contains(&&*it.resource));
+        assert_eq!(first.map(|it| &*it.resource), Some("queryclusters/status"), "{namespace}");
     }
     Ok(())
 }

@@ -74,3 +74,28 @@ async fn hanging_unreadable_and_failing_clusters_hold_up_no_other() -> Result<()
     assert!(attempts()? - before <= 1);
     Ok(())
 }
+
+#[tokio::test]
+async fn a_job_that_ends_lets_in_the_cluster_that_has_waited_longest() -> Result<()> {
+    let bare = Bare::start("").await?;
+    let _operator = bare.operator(REPLICAS[0], "--image operator --max-jobs 1")?;
+    let mut lives = Vec::new();
+    for namespace in ["first", "second", "third"] {
+        let life = Life::new(&bare.admin, namespace).await?;
+        life.apply(&json!({})).await?;
+        life.shows(&life.child(Kind::Deployment, "-coordinator"), "/kind", json!("Deployment")).await?;
+        // A pass that is still under way would take any room that it finds.
+        pause(3.0).await;
+        lives.push(life);
+    }
+    for life in lives {
+        let is_alone = async || {
+            let jobs = bare.admin.list(&path(Kind::Job, "")).await?;
+            holds(jobs.len() == 1 && jobs[0]["metadata"]["namespace"] == life.namespace, jobs.len())
+        };
+        // Left to itself, a cluster looks again after half a minute or more.
+        eventually(20, &format!("the Job of {}", life.namespace), is_alone).await?;
+        bare.admin.complete_jobs().await?;
+    }
+    Ok(())
+}

@@ -45,6 +45,9 @@ impl Harsh {
 
     fn pass(&mut self) {
         let mut plan = self.world.plan();
+        if plan.records_first {
+            self.world.stored.status = plan.status.clone();
+        }
         let mut failed = Vec::new();
         for (group, actions) in plan.chains() {
             for action in actions {

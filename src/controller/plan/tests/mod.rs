@@ -170,7 +170,7 @@ impl World {
                 self.objects.push(if is_job {
                     Live { kind: Kind::Job, body }
                 } else {
-                    Live::distil(manifest.kind, body)
+                    Live::distil(manifest.kind, serde_json::from_value(body).unwrap())
                 });
             }
             Action::Patch(target, patch) => {
@@ -307,10 +307,10 @@ const NOTHING: [&str; 0] = [];
 fn a_root_is_in_status_before_any_pod_can_use_it() {
     let mut world = World::new(json!({}));
     assert_eq!(world.pass(), ["create Secret a-internal"]);
-    assert_eq!(world.pass(), NOTHING);
+    assert!(world.plan().records_first && world.pass().contains(&"apply Deployment a-worker".into()));
     assert_eq!(world.status().roots[0].url, format!("s3://one/{UID}"));
     let first = world.status().clone();
-    assert!(world.settle().contains(&"apply Deployment a-worker".into()) && *world.status() == first);
+    assert!(world.settle().is_empty() && *world.status() == first);
 
     let mut world = World::running(json!({}));
     world.stored.spec["exchange"]["s3"]["bucket"] = json!("two");
