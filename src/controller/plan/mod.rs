@@ -124,6 +124,8 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
 
     let claims = storage::claims(situation, blueprint, &mut plan);
     let foreign_claim = claims.findings.iter().find(|finding| finding.reason == Reason::NameTaken).cloned();
+    // A claim is part of its pods' revision. Pods made along with it would be replaced as they set it up.
+    let new_claim = claims.findings.iter().find(|finding| finding.reason == Reason::Provisioning).cloned();
     let storage = claims.findings.into_iter().next().unwrap_or_else(|| storage::provision(situation, &mut plan));
     let storage_ready = matches!(storage.reason, Reason::Provisioned | Reason::NoExchange);
     plan.set(ConditionType::StorageReady, Some(storage_ready), &storage);
@@ -136,7 +138,7 @@ pub fn plan(situation: &Situation, blueprint: &Blueprint) -> Plan {
     let access = access::plan(situation, blueprint, pools, front.has_gateway, &mut plan);
     // New pods find each other through the gateway.
     let no_gateway = front.unready.clone().filter(|_| !front.has_gateway);
-    let to_any_pod = foreign_claim.or(access.objection).or(no_gateway);
+    let to_any_pod = foreign_claim.or(new_claim).or(access.objection).or(no_gateway);
     let objections = rollout::Objections { to_any_pod, storage: storage.clone() };
     let rollout = rollout::decide(situation, blueprint, pools, objections, front.has_moved, &mut plan);
     let to_create = claims.to_create.into_iter().chain(access.to_create).collect();

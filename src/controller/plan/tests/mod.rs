@@ -85,7 +85,7 @@ impl World {
         let of_kind = |jobs: bool| self.objects.iter().filter(move |live| (live.kind == Kind::Job) == jobs).cloned();
         let coordinators = self.pods.iter().filter(|pod| pod.role == Some(Role::Coordinator) && pod.process.is_some());
         let mut observed = Observed {
-            children: of_kind(false).collect(),
+            children: of_kind(false).filter(|live| live.kind != Kind::PersistentVolumeClaim).collect(),
             jobs: of_kind(true).map(|live| Job::of(live, &self.pods)).collect(),
             pods: self.pods.clone(),
             loads: coordinators.filter_map(|pod| Some((pod.name.clone(), self.load?))).collect(),
@@ -101,7 +101,11 @@ impl World {
             .flat_map(|store| job::references(cluster, store))
             .chain(blueprint.into_iter().flat_map(Blueprint::lookups))
         {
-            if let Some(digest) = self.secrets.get(&reference.name) {
+            let is_claim = |live: &&Live| live.kind == Kind::PersistentVolumeClaim && live.name() == reference.name;
+            if let Some(object) = self.objects.iter().find(is_claim).cloned() {
+                let found = Found { object, digests: BTreeMap::new(), default_file_system: None };
+                observed.add_found(reference, Arc::new(found));
+            } else if let Some(digest) = self.secrets.get(&reference.name) {
                 let object = Live {
                     kind: Kind::Secret,
                     body: json!({"metadata": {"ownerReferences": [{"uid": UID, "controller": true}]}}),
@@ -111,6 +115,7 @@ impl World {
                     "AWS_SECRET_ACCESS_KEY",
                     "shared-secret",
                     "token-hkdf",
+                    "metadata-password",
                     "username",
                     "password",
                 ];
@@ -302,6 +307,20 @@ fn failure(error: &str) -> Summary {
 }
 
 const NOTHING: [&str; 0] = [];
+
+#[test]
+fn the_first_pods_of_a_cluster_with_claims_are_not_replaced() {
+    let volume = json!({"s3": null, "volume": {"size": "1Gi"}});
+    let druid = json!({"engine": "Druid", "version": "36.0.0", "druid": {"deepStorage": {"volume": {"size": "1Gi"}}}});
+    for spec in [json!({"exchange": volume}), json!({"trino": {"catalogManagement": "Dynamic"}}), druid] {
+        let mut world = World::new(spec);
+        let actions = world.settle();
+        let applied = actions.iter().filter(|action| action.starts_with("apply Deployment")).count();
+        let deployments = world.objects.iter().filter(|live| live.kind == Kind::Deployment).count();
+        assert!(applied > 1 && applied == deployments, "{actions:?}");
+        assert_eq!(world.notices, []);
+    }
+}
 
 #[test]
 fn a_root_is_in_status_before_any_pod_can_use_it() {
