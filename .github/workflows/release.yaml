@@ -31,7 +31,7 @@ jobs:
       - name: Build, and push this architecture's image
         run: |
           image=ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}
-          rustup default 1.95
+          rustup default 1.100
           make dist IMAGE="$image"
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
           docker load --input dist/querycluster-image.tar

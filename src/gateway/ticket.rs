@@ -159,7 +159,7 @@ impl Statement {
     }
 
     fn pack(&self) -> Option<Packed> {
-        let plain = postcard::to_stdvec(self).ok().filter(|plain| plain.len() <= LONGEST)?;
+        let plain = postcard::to_vec(self).ok().filter(|plain| plain.len() <= LONGEST)?;
         if plain.len() <= ROOM / 3 {
             return Some(Packed::Plain(plain));
         }
@@ -248,7 +248,7 @@ impl Key {
     }
 
     fn seal_as_of(&self, ticket: Ticket, sealed_at: i64) -> String {
-        let mut bytes = postcard::to_stdvec(&Ticket { sealed_at, ..ticket }).expect("a ticket serializes");
+        let mut bytes = postcard::to_vec(&Ticket { sealed_at, ..ticket }).expect("a ticket serializes");
         let nonce = self.0.seal_in_place_append_tag(Aad::from(PATH), &mut bytes).expect("a ticket is short");
         bytes.extend(nonce.as_ref());
         BASE64_URL_SAFE_NO_PAD.encode(bytes)

@@ -43,7 +43,7 @@ impl From<object_store::Error> for Error {
         let mut detail = causes(&error);
         // A query string can hold a signature, and a reply's body can repeat it.
         if let Some(query) = detail.find('?') {
-            detail = format!("{}{}", &detail[..query], &detail[query..].trim_start_matches(|c| c != ' '));
+            detail = format!("{}{}", &detail[..query], detail[query..].trim_start_matches(|c| c != ' '));
         }
         detail.truncate(detail.find('<').unwrap_or(detail.len()));
         match error {

@@ -36,8 +36,9 @@ pub(super) fn base(setup: &Setup, size: &Size, image: String) -> Process {
         args: Some(flags.iter().map(String::as_str).chain(main).map(literal).collect()),
         env: Some(vec![field_variable("POD_IP", "status.podIP")]),
         ports: Some(vec![port("http", number)]),
-        resources: Some(ResourceRequirements { requests: Some(disk.into()), ..Default::default() })
-            .filter(|_| size.needs_disk(pool)),
+        resources: size
+            .needs_disk(pool)
+            .then(|| ResourceRequirements { requests: Some(disk.into()), ..Default::default() }),
         startup_probe: Some(started_when(&has_started(pool.role, cluster.is_canary))),
         readiness_probe: Some(answers("http", "/status/health", 6)),
         liveness_probe: Some(answers("http", "/status/health", 18)),
