@@ -13,11 +13,10 @@ install_checkers() {
   dpkg-deb --fsys-tarfile prom*.deb | tar -x --strip-components 2 ./usr/bin/promtool
   rm prom*.deb
 
-  # Lua 5.1 is the dialect of Argo CD. Go is only for kubeconform, which conda-forge lacks.
-  conda_install "$PWD/env" kubernetes-helm=3.19.0 lua=5.1.5 cargo-deny=0.19.0 actionlint go-nocgo=1.26.3
+  # Lua 5.1 is the dialect of Argo CD.
+  conda_install "$PWD/env" kubernetes-helm=3.19.0 lua=5.1.5 cargo-deny=0.19.0 actionlint
   # Unoptimized, it builds sooner, and it only ever checks a few files.
-  env -u GOROOT CGO_ENABLED=0 GOBIN="$PWD/bin" GOPATH="$PWD/env/gopath" GOCACHE="$PWD/env/gocache" \
-    env/bin/go install -modcacherw -gcflags='all=-N -l' github.com/yannh/kubeconform/cmd/kubeconform@v0.7.0
+  with_go install -gcflags='all=-N -l' github.com/yannh/kubeconform/cmd/kubeconform@latest
   # Renamed, so that it can share a PATH with Helm 4.
   mv env/bin/helm bin/helm3
   # These programs find their libraries by relative paths, so they survive a move.

@@ -13,18 +13,21 @@ launcher() {
 
 # shellcheck disable=SC2016
 build() {
-  local release java='"$here/env/lib/jvm/bin/java" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx256m'
-  conda_install "$PWD/env" openjdk=25 maven=3.9 python=3.12 pip nodejs=22 go-nocgo=1.26.3
-  export JAVA_HOME=$PWD/env/lib/jvm PATH=$PWD/env/bin:$PATH
+  local release java='java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx256m'
   cp -r "$sources" src
 
-  python -m pip install --quiet --root-user-action ignore trino 'dbt-trino==1.9.*' 'dbt-core==1.10.*'
-  launcher dbt '"$here/env/bin/python" -m dbt.cli.main'
-  launcher python '"$here/env/bin/python" "$here/src/client.py"'
+  python3 -m venv venv
+  # dbt-core 1.12 downloads its parser from outside the registries.
+  venv/bin/python -m pip install --quiet trino dbt-trino 'dbt-core==1.11.*'
+  # The release of this that dbt asks for does not run on Python 3.15.
+  venv/bin/python -m pip install --quiet --upgrade --no-deps --no-warn-conflicts mashumaro
+  launcher dbt '"$here/venv/bin/python" -m dbt.cli.main'
+  launcher python '"$here/venv/bin/python" "$here/src/client.py"'
   npm install --silent --prefix src trino-client
-  launcher javascript '"$here/env/bin/node" "$here/src/client.cjs"'
-  (cd src && unset GOROOT && export CGO_ENABLED=0 GOFLAGS=-modcacherw GOPATH=$PWD/../gopath GOCACHE=$PWD/../gopath/cache &&
-    go mod init client && go get github.com/trinodb/trino-go-client/trino@v1.1.0 && go build -o ../go client.go)
+  launcher javascript 'node "$here/src/client.cjs"'
+  with_go -C src mod init client
+  with_go -C src get github.com/trinodb/trino-go-client/trino@v1.6.0
+  with_go -C src build -o ../go client.go
   for release in 434 484; do
     maven copy -Dartifact="io.trino:trino-jdbc:$release" -DoutputDirectory=.
     launcher "jdbc-$release" "$java -cp \"\$here/classes:\$here/trino-jdbc-$release.jar\" Client"
@@ -34,9 +37,9 @@ build() {
   jar --extract --file tpch-1.2.jar io/trino/tpch/queries
   mv io/trino/tpch/queries tpch
   fetch_jars '' parser-jars io.trino:trino-parser:484
-  javac -proc:none -cp 'parser-jars/*' -d classes src/*.java
+  javac --release 25 -proc:none -cp 'parser-jars/*' -d classes src/*.java
   launcher parser "$java"' -cp "$here/classes:$here/parser-jars/*" Parser'
-  rm -r gopath
+  rm -r env
 }
 
 cached clients build "$LAB_DIR"/{clients.sh,maven.bash} "$sources"/*

@@ -79,6 +79,12 @@ conda_install() {
   micromamba create --yes --quiet --override-channels -c conda-forge -p "$@"
 }
 
+# with_go ARGUMENT...: Go, with its programs in bin/ and its caches in env/.
+with_go() {
+  need go
+  CGO_ENABLED=0 GOFLAGS=-modcacherw GOBIN=$PWD/bin GOPATH=$PWD/env/gopath GOCACHE=$PWD/env/gocache go "$@"
+}
+
 # pack_image NAME CONFIG_JSON LAYER_TAR...: writes image.tar, a docker-archive, and deletes the layers.
 pack_image() {
   local name=$1 config=$2 layer digests='' files=''

@@ -1,18 +1,15 @@
 # Downloads from Maven Central, for the lab's recipes.
 # shellcheck shell=bash
 
-# Leaves Maven in env/ and its JDK in env/lib/jvm.
-install_maven() {
-  conda_install "$PWD/env" openjdk=25 maven=3.9
+# Leaves a JDK that can go into an image in env/lib/jvm.
+install_java() {
+  conda_install "$PWD/env" openjdk=25
   export JAVA_HOME=$PWD/env/lib/jvm
 }
 
-# maven GOAL OPTION...: a goal of the dependency plugin, by the Maven that came with $JAVA_HOME.
+# maven GOAL OPTION...: a goal of the dependency plugin. It runs on the machine's JDK, whichever one a recipe packs.
 maven() {
-  local options=-XX:TieredStopAtLevel=1 trust=/etc/ssl/certs/java/cacerts
-  # Conda's JDK does not know the system's certificate authorities.
-  [[ ! -e $trust ]] || options+=" -Djavax.net.ssl.trustStore=$trust"
-  MAVEN_OPTS="$options ${MAVEN_OPTS:-}" "${JAVA_HOME%/lib/jvm}/bin/mvn" --batch-mode --quiet \
+  env -u JAVA_HOME MAVEN_OPTS="-XX:TieredStopAtLevel=1 ${MAVEN_OPTS:-}" mvn --batch-mode --quiet \
     "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:$1" "${@:2}"
 }
 

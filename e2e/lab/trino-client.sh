@@ -7,7 +7,7 @@ source "$LAB_DIR/maven.bash"
 version=476
 
 build() {
-  install_maven
+  install_java
   maven copy -Dartifact="io.trino:trino-cli:$version:jar:executable" -DoutputDirectory=.
   mv trino-cli-*.jar cli.jar
   cp -RL "$JAVA_HOME" jdk

@@ -5,7 +5,6 @@ source "$(dirname "$0")/common.sh"
 source "$LAB_DIR/maven.bash"
 
 build() {
-  install_maven
   maven copy -Dartifact=io.trino.gateway:gateway-ha:21:jar:jar-with-dependencies -DoutputDirectory=.
   mv gateway-ha-*.jar gateway.jar
 }

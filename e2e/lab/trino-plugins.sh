@@ -26,7 +26,7 @@ rename_class() (
 # Maven Central has none of these plugins after its last server archive.
 from_maven() {
   local spooling=$plugins/spooling-filesystem
-  install_maven
+  install_java
   maven copy -Dartifact="io.trino:trino-server:$last_archive:tar.gz" -DoutputDirectory=.
   tar -xf "trino-server-$last_archive.tar.gz" --strip-components 1
 

@@ -1,11 +1,11 @@
 #!/bin/bash
-# Writes base.tar, which like Druid's distroless base has only Java, busybox and bash, and leaves Maven in env/.
+# Writes base.tar, which like Druid's distroless base has only Java, busybox and bash, and leaves the JDK in env/.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/../common.sh"
 
 mmdebstrap --quiet --variant=extract --include=bash-static,busybox-static,libstdc++6,zlib1g bookworm debian
 # The official image of Druid 27 has this release.
-conda_install "$PWD/env" openjdk=11 maven=3.9
+conda_install "$PWD/env" openjdk=11
 
 mkdir -p root/{bin,busybox,etc,usr/bin,usr/lib/jvm}
 mkdir -m 1777 root/tmp

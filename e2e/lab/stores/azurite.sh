@@ -6,7 +6,7 @@
 version=3.37.0
 
 build() {
-  conda_env nodejs=22.22.3
+  conda_env nodejs=26
   PATH=$home/env/bin:$PATH npm install --prefix "$home" --ignore-scripts --no-audit --no-fund \
     --no-update-notifier --loglevel=error "azurite@$version"
 }

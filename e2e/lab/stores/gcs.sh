@@ -7,10 +7,7 @@
 version=1.56.1
 
 build() {
-  conda_env go-nocgo=1.26.3
-  CGO_ENABLED=0 GOTOOLCHAIN=local GOBIN=$home/bin \
-    "$home/env/bin/go" install "github.com/fsouza/fake-gcs-server@v$version"
-  rm -rf "$home/env"
+  CGO_ENABLED=0 GOBIN=$home/bin go install "github.com/fsouza/fake-gcs-server@v$version"
 }
 
 serve() {

@@ -6,7 +6,7 @@
 export JAVA_HOME=$home/env/lib/jvm
 
 install_jdk() {
-  conda_env openjdk=21.0.10 maven=3.9.16
+  conda_env openjdk=21.0.10
 }
 
 # Usage: site FILE KEY=VALUE...

@@ -17,7 +17,7 @@ plugin() {
 # shellcheck disable=SC2016
 "$LAB_DIR/trino/base.sh" --customize-hook='rm "$1"/bin/*grep'
 
-install_maven
+install_java
 fetch_jars "$bom" trino/lib "io.trino:trino-main:$version"
 "$JAVA_HOME/bin/javac" -proc:none -cp 'trino/lib/*' -d classes "$(dirname "$0")/TrinoServer.java"
 "$JAVA_HOME/bin/jar" --create --file trino/lib/main.jar --manifest <(echo "Implementation-Version: $version") -C classes .

@@ -90,7 +90,7 @@ async fn theirs(database: &str, coordinator: &str, client: &Client) -> Result<Pe
         "clusterStatsConfiguration": {"monitorType": "NOOP"},
     });
     std::fs::write(&file, serde_saphyr::to_string(&config)?)?;
-    let mut java = command(&format!("{0}/env/bin/java -jar {0}/gateway.jar {1}", home.trim(), file.path().display()));
+    let mut java = command(&format!("java -jar {}/gateway.jar {}", home.trim(), file.path().display()));
     let (process, url) =
         (java.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?, format!("http://127.0.0.1:{port}"));
     let backend = json!({"name": "only", "proxyTo": coordinator, "active": true, "routingGroup": "adhoc"});
