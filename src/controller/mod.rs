@@ -19,7 +19,11 @@ mod views;
 
 use std::{sync::Arc, time::Duration};
 
-use futures::{StreamExt, channel::mpsc, future::join_all};
+use futures::{
+    StreamExt, TryStreamExt,
+    channel::mpsc,
+    future::{self, join_all},
+};
 use kube::{
     Api, Client, Resource,
     runtime::{
@@ -158,7 +162,7 @@ async fn watch(operator: Arc<Operator>, scope: Scope, writer: Writer<Stored>) {
     let (children, lookups) =
         tokio::join!(children::Children::watch(&scope, &triggers), lookups::Lookups::watch(&scope, &triggers));
     let (clusters, clusters_seen) = (writer.as_reader(), children::Progress::default());
-    let seen = clusters_seen.clone();
+    let (seen, listed) = (clusters_seen.clone(), clusters.clone());
     let changes = watcher(
         scope.api(&(), |client, namespace, ()| Api::<Stored>::namespaced(client, namespace)),
         watcher::Config::default().page_size(PAGE),
@@ -166,8 +170,21 @@ async fn watch(operator: Arc<Operator>, scope: Scope, writer: Writer<Stored>) {
     .default_backoff()
     .modify(Stored::trim)
     .reflect(writer)
-    .applied_objects()
-    .inspect(move |cluster| cluster.iter().for_each(|cluster| seen.advance(&cluster.metadata)));
+    .try_filter_map(move |event| {
+        let changed = match event {
+            watcher::Event::Apply(cluster) => Some(cluster),
+            // The cache takes in a listing only at its end. An earlier pass would miss what changed while the watch was down.
+            watcher::Event::InitDone => {
+                for cluster in listed.state() {
+                    seen.advance(&cluster.metadata);
+                    let _ = triggers.unbounded_send(ObjectRef::from_obj(&*cluster));
+                }
+                None
+            }
+            _ => None,
+        };
+        future::ok(changed.inspect(|cluster| seen.advance(&cluster.metadata)))
+    });
     // Room for passes that wait for a coordinator. With no bound, the runtime would poll thousands at every step.
     let under_way = u16::try_from(operator.settings.concurrency + 128).unwrap_or(u16::MAX);
     let controller = Controller::for_stream(changes, clusters.clone())

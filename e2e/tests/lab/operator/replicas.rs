@@ -2,7 +2,7 @@
 
 use e2e::{
     Context, Result,
-    bare::{Bare, REPLICAS, path},
+    bare::{Bare, REPLICAS, clusters, manifest, path},
     eventually, holds,
     kubernetes::OPERATOR,
     pause,
@@ -85,4 +85,27 @@ async fn a_lease_that_is_deleted_as_a_replica_starts_gives_one_writer() -> Resul
     Life::running(&bare.admin, "tenant", &json!({})).await?;
     assert!(bare.requests()?.iter().all(|request| !request.is_write() || request.replica == first));
     Ok(())
+}
+
+#[tokio::test]
+async fn what_changed_while_the_watch_was_down_gets_a_pass() -> Result<()> {
+    let mut bare = Bare::start("").await?;
+    let operator = bare.operator(REPLICAS[0], "--image operator")?;
+    Life::running(&bare.admin, "tenant", &json!({})).await?;
+    signal(&operator, "STOP").await?;
+    bare.restart().await?;
+    // More than a page of them. Paused, they cost little.
+    for index in 0..250 {
+        let cluster = manifest(&format!("paused-{index}"), &json!({"reconcilePaused": true}))?;
+        bare.admin.create(&clusters("tenant"), &cluster).await?;
+    }
+    // The server forgets its history, so the operator has to list again.
+    bare.restart().await?;
+    signal(&operator, "CONT").await?;
+    let are_all_seen = async || {
+        let all = bare.admin.list(&clusters("tenant")).await?;
+        let unseen = all.iter().filter(|it| it["status"]["observedGeneration"] != it["metadata"]["generation"]).count();
+        holds(unseen == 0, unseen)
+    };
+    eventually(90, "a pass over each cluster", are_all_seen).await
 }
