@@ -67,7 +67,7 @@ type Key = (String, String);
 #[derive(Default)]
 struct Objects {
     /// As JSON text, which takes a tenth of the memory of a tree.
-    by_cluster: HashMap<Key, BTreeMap<String, Box<str>>>,
+    by_cluster: BTreeMap<Key, BTreeMap<String, Box<str>>>,
     /// Unfinished Jobs: their component, when they were made, and whether a pod runs.
     unfinished: HashMap<Key, (String, Timestamp, bool)>,
     /// Whether the kind's CRD is not installed.
@@ -187,7 +187,7 @@ impl Cache {
                     continue;
                 }
                 Ok(Event::InitApply(object)) => {
-                    relisted.put(kind, object);
+                    relisted.insert(kind, object);
                     continue;
                 }
                 Ok(Event::InitDone) => {
@@ -201,9 +201,9 @@ impl Cache {
                 }
                 Ok(Event::Apply(object)) => {
                     self.progress.advance(&object.metadata);
-                    [objects.put(kind, object)].into()
+                    objects.put(kind, object).collect()
                 }
-                Ok(Event::Delete(object)) => [objects.remove(&object)].into(),
+                Ok(Event::Delete(object)) => objects.remove(&object).into_iter().collect(),
             };
             let ended = job.filter(|(_, before)| objects.unfinished.len() < *before);
             let touched = touched.into_iter().map(|(namespace, name)| ObjectRef::new(&name).within(&namespace));
@@ -219,8 +219,13 @@ fn cluster_of(object: &DynamicObject) -> Key {
 }
 
 impl Objects {
-    fn put(&mut self, kind: Kind, object: DynamicObject) -> Key {
-        let cluster = self.remove(&object);
+    /// Gives the cluster that the object had, and the one that it has.
+    fn put(&mut self, kind: Kind, object: DynamicObject) -> impl Iterator<Item = Key> + use<> {
+        self.remove(&object).into_iter().chain([self.insert(kind, object)])
+    }
+
+    fn insert(&mut self, kind: Kind, object: DynamicObject) -> Key {
+        let cluster = cluster_of(&object);
         let (name, live) = (object.name_any(), Live::distil(kind, object));
         if kind == Kind::Job && live.job_ending().is_none() {
             let runs = live.body["status"]["ready"].as_i64() > Some(0);
@@ -233,15 +238,16 @@ impl Objects {
         cluster
     }
 
-    fn remove(&mut self, object: &DynamicObject) -> Key {
-        let (cluster, name) = (cluster_of(object), object.name_any());
-        if let Some(siblings) = self.by_cluster.get_mut(&cluster) {
-            siblings.remove(&name);
-            if siblings.is_empty() {
-                self.by_cluster.remove(&cluster);
-            }
+    /// Gives the cluster that it had. A person may have changed the label that says so.
+    fn remove(&mut self, object: &DynamicObject) -> Option<Key> {
+        let (namespace, name) = (object.namespace().unwrap_or_default(), object.name_any());
+        let clusters = self.by_cluster.range_mut((namespace.clone(), String::new())..);
+        let mut clusters = clusters.take_while(|((of, _), _)| *of == namespace);
+        let cluster = clusters.find_map(|(cluster, siblings)| siblings.remove(&name).map(|_| cluster.clone()))?;
+        if self.by_cluster[&cluster].is_empty() {
+            self.by_cluster.remove(&cluster);
         }
-        self.unfinished.remove(&(cluster.0.clone(), name));
-        cluster
+        self.unfinished.remove(&(namespace, name));
+        Some(cluster)
     }
 }

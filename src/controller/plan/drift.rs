@@ -18,7 +18,12 @@ pub(super) fn apply(situation: &Situation, manifest: &Manifest) -> Option<Action
     let has_drifted = |live: &Live| {
         // To change a value is to own it. So with no other writer, a value that differs is a mutating webhook's.
         let mut parts = manifest.body.as_object().into_iter().flatten().filter(|(_, part)| !part.is_string());
+        let grants_more = |list| {
+            matches!(manifest.kind, Kind::Role | Kind::RoleBinding)
+                && live.body[list].as_array().map(Vec::len) > manifest.body[list].as_array().map(Vec::len)
+        };
         live.is_hand_edited()
+            || ["rules", "subjects"].into_iter().any(grants_more)
             || !parts.all(|(name, part)| holds(&live.body[name], part, name != "spec" || live.has_other_writers()))
     };
     live.is_none_or(|live| !live.is_terminating() && has_drifted(live))

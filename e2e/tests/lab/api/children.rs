@@ -66,6 +66,12 @@ async fn drift_is_repaired_and_the_unwanted_is_pruned() -> Result<()> {
     expect(namespace, "poddisruptionbudgets/analytics-worker", "/spec/maxUnavailable", json!("25%")).await?;
     namespace.patch("service/analytics", json!({"spec": {"selector": {"stray": "label"}}})).await?;
     expect(namespace, "services/analytics", "/spec/selector/stray", Value::Null).await?;
+    namespace.kubectl("label --overwrite service/analytics app.kubernetes.io/instance=other").await?;
+    expect(namespace, "services/analytics", "/metadata/labels/app.kubernetes.io~1instance", json!("analytics")).await?;
+    let mut subjects = namespace.get("rolebindings/analytics-gateway").await?["subjects"].take();
+    subjects = json!([subjects[0], {"kind": "ServiceAccount", "name": "stranger"}]);
+    namespace.patch("rolebinding/analytics-gateway", json!({"subjects": subjects})).await?;
+    expect(namespace, "rolebindings/analytics-gateway", "/subjects/1", Value::Null).await?;
     namespace.kubectl("label service,configmap --all app.kubernetes.io/managed-by-").await?;
     expect(namespace, "services/analytics", "/metadata/labels/app.kubernetes.io~1managed-by", json!("querycluster"))
         .await?;
