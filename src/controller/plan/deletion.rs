@@ -56,7 +56,7 @@ pub fn deletion(situation: &Situation) -> Plan {
         let ownerless = last_jobs.iter().map(|job| &job.live).chain(accounts);
         plan.cleaner_actions.extend(ownerless.map(|live| Action::Delete(live.into())));
     } else if now < deadline {
-        plan.wake_at(deadline);
+        plan.wake_at(observed.next_stuck(now).map_or(deadline, |time| time.min(deadline)));
     }
     plan
 }

@@ -31,11 +31,7 @@ pub(super) fn report(situation: &Situation, blueprint: &Blueprint, pools: &Pools
     let no_door = has_no_door.then(|| Reason::Starting.with("no gateway is ready"));
     count(situation, pools, plan);
     plan.status.warnings.extend(observed.stuck_pods(now));
-    observed
-        .engine_pods()
-        .filter_map(|pod| pod.stuck_from)
-        .filter(|from| *from > now)
-        .for_each(|from| plan.wake_at(from));
+    observed.next_stuck(now).into_iter().for_each(|time| plan.wake_at(time));
     if cluster.is_suspended {
         let suspended =
             Reason::Suspended.with("the cluster was idle, so only its gateway runs; the next query wakes it");
@@ -69,7 +65,7 @@ pub(super) fn report(situation: &Situation, blueprint: &Blueprint, pools: &Pools
     // While a change waits, the check is of its settings, and not of those that serve.
     let broken_store = storage.clone().filter(|_| !pools.iter().any(PoolState::is_changed));
     let available =
-        rules.clone().or(broken_store).or(no_door).or_else(|| absent(situation, pools)).unwrap_or(serving.clone());
+        rules.clone().or(broken_store).or_else(|| absent(situation, pools)).or(no_door).unwrap_or(serving.clone());
     plan.set(ConditionType::Available, Some(available.reason == Reason::Running), &available);
 
     let missing = || observed.missing(blueprint.references()).map(|missing| Reason::ReferenceMissing.with(missing));

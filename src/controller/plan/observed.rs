@@ -105,6 +105,11 @@ impl Observed {
         })
     }
 
+    /// When the next terminating pod will count as stuck. No event marks that moment.
+    pub fn next_stuck(&self, now: Timestamp) -> Option<Timestamp> {
+        self.engine_pods().filter_map(|pod| pod.stuck_from).filter(|from| *from > now).min()
+    }
+
     /// Terminating ones too, but not those that are stuck.
     pub fn coordinators(&self, now: Timestamp) -> impl Iterator<Item = &Pod> {
         self.engine_pods().filter(move |pod| pod.role == Some(Role::Coordinator) && !pod.is_stuck(now))

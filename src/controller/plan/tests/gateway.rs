@@ -8,6 +8,16 @@ fn busy(mut spec: Value) -> World {
     World { load: BUSY, ..World::running(spec) }
 }
 
+#[test]
+fn a_new_cluster_gets_one_write_of_status() {
+    let mut world = World::new(json!({"gateway": {"enabled": true}}));
+    world.pass();
+    world.pass();
+    let first = world.status().clone();
+    world.settle();
+    assert_eq!(*world.status(), first);
+}
+
 /// How many old pods may go, and after how many seconds the rest do.
 fn pace(world: &World, pool: &str) -> (String, i64) {
     let spec = &world.child(Kind::Deployment, &format!("a-{pool}"))["spec"];

@@ -240,8 +240,10 @@ fn a_worker_stuck_on_a_dead_node_holds_up_no_deletion() {
     world.pods.retain(|pod| pod.role == Some(Role::Worker));
     world.settle();
     assert_eq!(world.job(), "");
-    world.pods.iter_mut().for_each(|pod| (pod.terminating, pod.stuck_from) = (true, Some(world.now)));
-    world.settle();
+    let stuck_from = Some(world.now + SignedDuration::from_secs(90));
+    world.pods.iter_mut().for_each(|pod| (pod.terminating, pod.stuck_from) = (true, stuck_from));
+    assert_eq!(world.plan().wake, stuck_from);
+    world.wait("90s");
     assert!(world.job().contains("--retire"));
 }
 
