@@ -23,6 +23,10 @@ const SMALL: u64 = 16 << 10;
 #[derive(Clone, Default)]
 pub struct Backlog(Arc<AtomicUsize>);
 
+/// Marks a reply for which the gateway has read ahead. Trino no longer has its first page.
+#[derive(Clone)]
+pub struct Unrepeatable;
+
 /// Part of a reply, which counts until it has been written.
 struct Unsent(Bytes, Backlog);
 
@@ -45,7 +49,7 @@ pub async fn bound(State(backlog): State<Backlog>, request: Request, next: Next)
     if response.body().size_hint().upper().is_some_and(|size| size <= SMALL) {
         return response;
     }
-    if may_repeat && backlog.0.load(Relaxed) > ALL {
+    if may_repeat && response.extensions().get::<Unrepeatable>().is_none() && backlog.0.load(Relaxed) > ALL {
         let why = "too many clients are slow to read their results; try again, or raise spec.gateway.replicas\n";
         return (StatusCode::SERVICE_UNAVAILABLE, why).into_response();
     }

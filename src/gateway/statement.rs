@@ -5,6 +5,7 @@
 use std::{sync::Arc, time::Duration};
 
 use axum::{
+    Extension,
     extract::{Path, State},
     http::{HeaderMap, Method, StatusCode, header::ACCEPT_ENCODING},
     response::{IntoResponse, Response},
@@ -13,6 +14,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{
     Gateway, Shared,
+    backlog::Unrepeatable,
     caller::Caller,
     coordinator::Coordinator,
     page::{Cause, Page, QueryError, Reply},
@@ -182,20 +184,22 @@ impl Turn<'_> {
             return self.refuse_columns(coordinator, run).await;
         }
         self.ticket.columns = columns.or(self.ticket.columns.take());
+        let unrepeatable = self.reads_past(&page).then_some(Extension(Unrepeatable));
         match self.read_ahead(coordinator, page).await {
-            Some(page) if !is_shutting_down(&page) => self.deliver(coordinator, page),
+            Some(page) if !is_shutting_down(&page) => (unrepeatable, self.deliver(coordinator, page)).into_response(),
             _ => self.recover(run).await,
         }
+    }
+
+    fn reads_past(&self, page: &Page) -> bool {
+        self.ticket.is_read && self.ticket.has_statement() && page.has_rows() && page.rows_size() < SMALL_RESULT
     }
 
     /// Trino sends a short result, and only then says that it is complete. A crash in between would fail the
     /// query, so this waits for the end. `None` if the coordinator is lost meanwhile.
     async fn read_ahead(&self, coordinator: &Coordinator, mut page: Page) -> Option<Page> {
         let deadline = Instant::now() + HOLD;
-        while self.ticket.is_read
-            && self.ticket.has_statement()
-            && page.has_rows()
-            && page.rows_size() < SMALL_RESULT
+        while self.reads_past(&page)
             && Instant::now() < deadline
             && let Some((_, path)) = page.next()
         {

@@ -94,10 +94,31 @@ async fn every_client_gets_its_answer_and_no_write_runs_twice() -> Result<()> {
     Ok(())
 }
 
+/// As a client does whose replica was killed while it answered. The gateway had read past that page by then.
+async fn asks_twice_for_the_rows(trino: &Trino) -> Result<()> {
+    let send = async |request: reqwest::RequestBuilder| {
+        Result::<Value>::Ok(request.header("X-Trino-User", "lab").send().await?.error_for_status()?.json().await?)
+    };
+    let client = reqwest::Client::new();
+    let post = client.post(format!("{}/v1/statement", trino.url)).body("SELECT count(*) FROM tpch.tiny.nation");
+    let mut uri = text(&send(post).await?["nextUri"]);
+    for _ in 0..2 {
+        let mut page = send(client.get(&uri)).await?;
+        while page["data"].is_null() {
+            holds(page["error"].is_null(), &page)?;
+            uri = text(&page["nextUri"]);
+            page = send(client.get(&uri)).await?;
+        }
+        assert_eq!(page["data"], json!([[25]]));
+    }
+    Ok(())
+}
+
 #[tokio::test]
 async fn short_reads_without_pause_survive_each_kind_of_loss() -> Result<()> {
     let cluster = start("losses", json!({})).await?;
-    for fault in [Fault::Killed, Fault::Deleted] {
+    asks_twice_for_the_rows(&cluster.trino()).await?;
+    for fault in [Fault::Killed, Fault::Killed, Fault::Deleted] {
         let (coordinator, traffic) = (cluster.coordinator().await?, [(); 2].map(|()| Traffic::start(cluster.trino())));
         pause(5.0).await;
         println!("{fault:?}:");
