@@ -70,6 +70,18 @@ async fn on_the_newest_oauth2_and_opa_work_behind_a_proxy() -> Result<()> {
     );
     assert!(query("good", "SELECT * FROM tpch.tiny.region").await.is_err_and(|error| error.contains("Access Denied")));
     assert!(query("bad", "SELECT 1").await.is_err_and(|error| error.contains("401")));
+    // A client with no token is told where to log in, and that must be where it can reach.
+    let url = cluster.trino().url;
+    let post = reqwest::Client::new().post(format!("{url}/v1/statement")).header("X-Forwarded-Proto", "https");
+    let refusal = post.header("X-Forwarded-Host", "sql.test").body("SELECT 1").send().await?;
+    let challenge = refusal.headers()["www-authenticate"].to_str()?;
+    let login =
+        challenge.split_once("x_redirect_server=\"https://sql.test").and_then(|(_, rest)| rest.split('"').next());
+    let browser = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build()?;
+    let visit = browser.get(format!("{url}{}", login.expect(challenge))).header("X-Forwarded-Proto", "https");
+    let sent_on = visit.header("X-Forwarded-Host", "sql.test").send().await?;
+    let location = sent_on.headers()["location"].to_str()?;
+    assert!(location.starts_with(&provider.url) && location.contains("sql.test%2Foauth2%2Fcallback"), "{location}");
     assert_eq!(cluster.sweep().await?["error"], Value::Null);
     let worker = cluster.pods("worker").await?.remove(0);
     cluster.evict(&worker).await?;
