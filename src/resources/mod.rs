@@ -233,9 +233,7 @@ impl Blueprint {
         children.extend(self.internals(Admission::Open));
         children.extend(self.entrance().generation(&inputs).map(|generation| discovery_service(cluster, &generation)));
         if let Some(settings) = &self.gateway {
-            let mut key = gateway::secret(cluster);
-            key.body["stringData"] = serde_json::json!({});
-            children.push(key);
+            children.push(identity::named_secret(cluster, labels::GATEWAY, BTreeMap::new()));
             children.extend(gateway::supports(cluster));
             children.push(gateway::deployment(cluster, settings, concat!("querycluster:", env!("CARGO_PKG_VERSION"))));
         }
