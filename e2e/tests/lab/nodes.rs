@@ -2,7 +2,7 @@ use std::{collections::BTreeSet, time::Instant};
 
 use e2e::{
     Result,
-    cluster::{Cluster, example},
+    cluster::{Cluster, Pod, example},
     eventually,
     faults::{end_node_silence, silence_node},
     holds,
@@ -58,8 +58,10 @@ async fn a_drain_a_silent_node_and_a_lost_one() -> Result<()> {
     trino.busy_worker(&id, &[]).await?;
     silence_node("lab-3").await?;
     let silenced = Instant::now();
-    trino.query("SELECT count(*) FROM tpch.tiny.nation").await?;
+    let first = trino.query("SELECT count(*) FROM tpch.tiny.nation").await?;
     println!("with its coordinator's node silent, it served again after {:.0?}", silenced.elapsed());
+    let times = trino.info(&first.last_id).await?["queryStats"].take();
+    println!("that query waited {} for workers, and ran for {}", times["resourceWaitingTime"], times["executionTime"]);
     warehouse::check(&long.await??)?;
     cluster.annotate("sweep", "silent").await?;
     let waits = async || {
@@ -81,11 +83,19 @@ async fn a_drain_a_silent_node_and_a_lost_one() -> Result<()> {
     cluster.sweep().await?;
     assert!(cluster.spool().await?.of_query(&cut.id).await?.is_empty());
 
-    let mut candidates = nodes_of(cluster, "worker").await?.into_iter();
-    let lost = candidates.find(|node| *node != "lab" && *node != new.node).unwrap();
+    // Nothing moves back to a node that has returned, until a worker is made.
+    let lost = if new.node == "lab-3" { "lab-2" } else { "lab-3" };
+    let workers = cluster.pods("worker").await?;
+    let shares_its_node = |pod: &&Pod| workers.iter().filter(|other| other.node == pod.node).count() > 1;
+    if let Some(crowded) = workers.iter().find(shares_its_node) {
+        cluster.evict(crowded).await?;
+        cluster.namespace.wait_until_gone(90, &format!("pods/{}", crowded.name)).await?;
+        cluster.ready().await?;
+    }
+    assert!(nodes_of(cluster, "worker").await?.contains(lost));
     let (id, long) = trino.spawn(&warehouse::slow(4)).await?;
     trino.busy_worker(&id, &[]).await?;
-    silence_node(&lost).await?;
+    silence_node(lost).await?;
     warehouse::check(&long.await??)?;
     let is_named = async || holds(cluster.status().await?["warnings"].to_string().contains("is stuck"), "no warning");
     eventually(240, "the lost worker to be named", is_named).await?;
@@ -95,7 +105,7 @@ async fn a_drain_a_silent_node_and_a_lost_one() -> Result<()> {
     traffic.expect_no_failure().await?;
     let spool = cluster.spool().await?;
     cluster.delete("").await?;
-    end_node_silence(&lost).await?;
+    end_node_silence(lost).await?;
     spool.wait_for_keys(0, &[]).await
 }
 
@@ -103,6 +113,7 @@ async fn a_volume_for_one_node_keeps_its_pods_together() -> Result<()> {
     // The pods need only be placed.
     let mut idle = anywhere();
     idle["spec"]["containers"] = json!([{"name": "trino", "command": ["sleep", "999"]}]);
+    idle["spec"]["terminationGracePeriodSeconds"] = json!(0);
     let spec = json!({"coordinator": {"podTemplate": idle}, "workers": {"replicas": 3, "podTemplate": idle}});
     let cluster = Cluster::apply(&Namespace::new("together").await?, &example("volume", spec)?).await?;
     cluster.condition(90, "StorageReady", "Provisioned").await?;
