@@ -174,6 +174,7 @@ impl Namespace {
             Some("deployments") => "apis/apps/v1",
             Some("ingresses" | "networkpolicies") => "apis/networking.k8s.io/v1",
             Some("jobs") => "apis/batch/v1",
+            Some("rolebindings") => "apis/rbac.authorization.k8s.io/v1",
             Some("poddisruptionbudgets") => "apis/policy/v1",
             _ => "api/v1",
         };

@@ -135,9 +135,9 @@ async fn small_spool(coordinator: &Proxy, url: &str) -> Result<Value> {
         counter.take_calls().len(),
         coordinator.take_calls().iter().filter(|call| call.contains("/v1/query/")).count(),
     );
-    Ok(
-        json!({"requestsWhenEmpty": when_empty, "requests": requests, "queries": 3, "questions": questions, "met": requests <= 6 && questions == 3}),
-    )
+    // One question for each query, and the control questions.
+    let met = requests <= 6 && questions == 3 + 16;
+    Ok(json!({"requestsWhenEmpty": when_empty, "requests": requests, "queries": 3, "questions": questions, "met": met}))
 }
 
 async fn on_volume(coordinator: &Proxy, scratch: &Path) -> Result<Value> {
