@@ -1090,7 +1090,7 @@ spec:
                     minimum: 1.0
                     type: integer
                   resources:
-                    description: "The size of each pod. Default: requests of 100m CPU and 64Mi, and limits of 1 CPU and 256Mi."
+                    description: "The size of each pod. Default: requests of 100m CPU and 64Mi, and limits of 1 CPU and 1Gi."
                     properties:
                       limits:
                         additionalProperties:

@@ -48,7 +48,7 @@ impl GatewayPods {
         Ok(Self {
             is_enabled: settings.enabled,
             replicas: settings.replicas,
-            resources: Resources::resolve(&[("spec.gateway".into(), &settings.resources)], Sizes::OWN)?,
+            resources: Resources::resolve(&[("spec.gateway".into(), &settings.resources)], Sizes::GATEWAY)?,
             pod_template: settings.pod_template.check("spec.gateway", "gateway")?,
         })
     }

@@ -19,7 +19,7 @@ pub struct GatewaySettings {
     /// How many pods to run. Default: 2.
     #[schemars(range(min = 1, max = 100))]
     pub replicas: i32,
-    /// The size of each pod. Default: requests of 100m CPU and 64Mi, and limits of 1 CPU and 256Mi.
+    /// The size of each pod. Default: requests of 100m CPU and 64Mi, and limits of 1 CPU and 1Gi.
     pub resources: Resources,
     /// Laid over these pods. Their container is named gateway.
     pub pod_template: PodTemplate,

@@ -149,4 +149,6 @@ impl Sizes {
     pub const STAND_IN: Self = Self { cpu: "100m", cpu_limit: None, memory: "512Mi", memory_limit: "512Mi" };
     /// For the pods that run this program. With every limit, since a ResourceQuota refuses a pod that lacks one.
     pub const OWN: Self = Self { cpu: "100m", cpu_limit: Some("1"), memory: "64Mi", memory_limit: "256Mi" };
+    /// Enough for all the connections that a replica accepts, each with a poll under way.
+    pub const GATEWAY: Self = Self { memory_limit: "1Gi", ..Self::OWN };
 }
