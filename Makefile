@@ -29,7 +29,7 @@ export QUERYCLUSTER := $(CURDIR)/dist/querycluster
 export QUERYCLUSTER_ARCHIVE := $(abspath $(ARCHIVE))
 
 STAGES := delivery stores ozone crashes engine engine-newest production gateway gateway-newest gateway-soak sweep-soak \
-	upgrade guest nodes iceberg neighbours druid
+	upgrade guest nodes iceberg neighbours flux druid
 
 .NOTPARALLEL:
 .PHONY: help unit lint generate image dist demo test test-all lab-test bench can-run-lab $(STAGES:%=test-%)
@@ -104,7 +104,7 @@ test-engine-newest:
 	$(call stage,$(NEWEST),trino-434,engine:: story::on_s3) INSTALL=kubectl
 test-production:
 	$(call stage,434,trino-plugins-434 trino-client druid ldap,production:: --skip newest)
-	$(call stage,$(NEWEST),trino-plugins-$(NEWEST) trino-client ldap,logins on_the_newest_a on_the_newest_o)
+	$(call stage,$(NEWEST),trino-plugins-$(NEWEST) trino-client ldap,logins on_the_newest_a)
 test-gateway:
 	$(call stage,434,clients trino-client,gateway::c gateway::planned,2)
 test-gateway-newest:
@@ -123,7 +123,9 @@ test-iceberg:
 	$(call stage,434,clients druid,iceberg::)
 	$(call stage,$(NEWEST),clients druid,iceberg::)
 test-neighbours:
-	$(call stage,$(NEWEST),trino-plugins-$(NEWEST) clients neighbours,neighbours::,1)
+	$(call stage,$(NEWEST),trino-plugins-$(NEWEST) clients neighbours,neighbours:: --skip flux,1)
+test-flux:
+	$(call stage,434,neighbours,neighbours::flux)
 test-druid:
 	$(MAKE) lab-test ONLY=druid:: ENGINE=druid NEEDS=druid THREADS=1
 

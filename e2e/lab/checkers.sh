@@ -15,8 +15,7 @@ install_checkers() {
 
   # Lua 5.1 is the dialect of Argo CD.
   conda_install "$PWD/env" kubernetes-helm=3.19.0 lua=5.1.5 cargo-deny=0.19.0 actionlint
-  # Unoptimized, it builds sooner, and it only ever checks a few files.
-  with_go install -gcflags='all=-N -l' github.com/yannh/kubeconform/cmd/kubeconform@latest
+  go_install github.com/yannh/kubeconform/cmd/kubeconform@v0.8.0
   # Renamed, so that it can share a PATH with Helm 4.
   mv env/bin/helm bin/helm3
   # These programs find their libraries by relative paths, so they survive a move.

@@ -25,9 +25,9 @@ build() {
   launcher python '"$here/venv/bin/python" "$here/src/client.py"'
   npm install --silent --prefix src trino-client
   launcher javascript 'node "$here/src/client.cjs"'
-  with_go -C src mod init client
-  with_go -C src get github.com/trinodb/trino-go-client/trino@v1.6.0
-  with_go -C src build -o ../go client.go
+  go -C src mod init client
+  go -C src get github.com/trinodb/trino-go-client/trino@v1.6.0
+  go -C src build -o ../go client.go
   for release in 434 484; do
     maven copy -Dartifact="io.trino:trino-jdbc:$release" -DoutputDirectory=.
     launcher "jdbc-$release" "$java -cp \"\$here/classes:\$here/trino-jdbc-$release.jar\" Client"
@@ -39,7 +39,6 @@ build() {
   fetch_jars '' parser-jars io.trino:trino-parser:484
   javac --release 25 -proc:none -cp 'parser-jars/*' -d classes src/*.java
   launcher parser "$java"' -cp "$here/classes:$here/parser-jars/*" Parser'
-  rm -r env
 }
 
 cached clients build "$LAB_DIR"/{clients.sh,maven.bash} "$sources"/*

@@ -79,11 +79,8 @@ conda_install() {
   micromamba create --yes --quiet --override-channels -c conda-forge -p "$@"
 }
 
-# with_go ARGUMENT...: Go, with its programs in bin/ and its caches in env/.
-with_go() {
-  need go
-  CGO_ENABLED=0 GOFLAGS=-modcacherw GOBIN=$PWD/bin GOPATH=$PWD/env/gopath GOCACHE=$PWD/env/gocache go "$@"
-}
+# go_install PACKAGE...: builds programs into bin/. Unoptimized, they build sooner, and the lab gives them little to do.
+go_install() { CGO_ENABLED=0 GOBIN=$PWD/bin go install -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' "$@"; }
 
 # pack_image NAME CONFIG_JSON LAYER_TAR...: writes image.tar, a docker-archive, and deletes the layers.
 pack_image() {

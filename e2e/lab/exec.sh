@@ -3,7 +3,7 @@
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 
-export KUBECONFIG=$LAB_STATE/super-admin.conf PATH=$LAB_CACHE/tools/bin:$PATH
+export KUBECONFIG=$LAB_STATE/super-admin.conf PATH=$LAB_CACHE/tools/bin:$PATH:/usr/sbin
 unset {http,https,all,no}_proxy {HTTP,HTTPS,ALL,NO}_PROXY
 if is_inside; then exec "$@"; fi
 

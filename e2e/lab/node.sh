@@ -56,6 +56,9 @@ start kube-apiserver --etcd-servers http://127.0.0.1:2379 --advertise-address "$
   --service-account-issuer https://kubernetes.default.svc \
   --service-account-key-file pki/sa.pub --service-account-signing-key-file pki/sa.key \
   --feature-gates MutatingAdmissionPolicy=true --runtime-config admissionregistration.k8s.io/v1beta1=true \
+  --requestheader-client-ca-file pki/front-proxy-ca.crt --requestheader-username-headers X-Remote-User \
+  --requestheader-group-headers X-Remote-Group --enable-aggregator-routing \
+  --proxy-client-cert-file pki/front-proxy-client.crt --proxy-client-key-file pki/front-proxy-client.key \
   --kubelet-preferred-address-types InternalIP \
   --kubelet-client-certificate pki/apiserver-kubelet-client.crt --kubelet-client-key pki/apiserver-kubelet-client.key
 MINIO_ROOT_USER=labadmin MINIO_ROOT_PASSWORD=labadmin123 MINIO_UPDATE=off MINIO_BROWSER=off \

@@ -7,7 +7,7 @@ install_debian_packages() {
   local package missing=()
   command -v apt-get >/dev/null || die "apt-get is missing: the lab needs Debian or a derivative"
   for package in build-essential busybox-static ca-certificates conntrack containerd containernetworking-plugins curl \
-    debian-archive-keyring iproute2 iptables kmod mmdebstrap nftables openssl procps runc time; do
+    debian-archive-keyring iproute2 ipset iptables kmod mmdebstrap nftables openssl procps runc time; do
     [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0

@@ -79,9 +79,13 @@ impl Drop for Cluster {
 impl Cluster {
     pub async fn apply(namespace: &Namespace, manifest: &Value) -> Result<Self> {
         namespace.apply(manifest).await?;
-        let name = text(&manifest["metadata"]["name"]);
+        Self::applied(namespace, &text(&manifest["metadata"]["name"])).await
+    }
+
+    /// One that another tool has applied.
+    pub async fn applied(namespace: &Namespace, name: &str) -> Result<Self> {
         let uid = text(&namespace.get(&format!("queryclusters/{name}")).await?["metadata"]["uid"]);
-        Ok(Self { namespace: namespace.clone(), name, uid, has_passwords: false })
+        Ok(Self { namespace: namespace.clone(), name: name.into(), uid, has_passwords: false })
     }
 
     /// The MinIO example in a new namespace, ready for queries on the warehouse's tables.

@@ -49,11 +49,6 @@ async fn plugin(namespace: &Namespace, arguments: &str) -> Result<String> {
     check(command(&format!("kubectl querycluster {arguments} -n {}", namespace.name)).env("PATH", path), "").await
 }
 
-async fn installed(namespace: &Namespace) -> Result<Cluster> {
-    let uid = text(&namespace.get("queryclusters/analytics").await?["metadata"]["uid"]);
-    Ok(Cluster { namespace: namespace.clone(), name: "analytics".into(), uid, has_passwords: false })
-}
-
 async fn every_metric_that_the_chart_names_exists(namespace: &Namespace) -> Result<()> {
     let pods = Namespace::open(OPERATOR).await?.list("pods").await?;
     let address = text(&pods.first().context("there is no operator")?["status"]["podIP"]);
@@ -86,7 +81,7 @@ async fn from_a_stalled_release_to_a_pruned_one() -> Result<()> {
     assert!(plugin(&namespace, "status").await.unwrap_err().to_string().contains("kubectl edit qc"));
 
     // On a busy API server, Helm's wait can begin by reading the old status.
-    let cluster = installed(&namespace).await?;
+    let cluster = Cluster::applied(&namespace, "analytics").await?;
     helm(&namespace, &spec, "").await?;
     cluster.condition(60, "Ready", "ReferenceMissing").await?;
     let arrives_late = async {
@@ -130,7 +125,7 @@ async fn from_a_stalled_release_to_a_pruned_one() -> Result<()> {
 
     run(&format!("helm uninstall analytics -n {} --wait --timeout 5m", namespace.name)).await?;
     helm(&namespace, &spec, WAIT).await?;
-    let again = installed(&namespace).await?;
+    let again = Cluster::applied(&namespace, "analytics").await?;
     assert!(again.uid != cluster.uid && spool.keys().await?.is_empty());
     again.trino().query("SHOW SESSION").await.map(drop)
 }
