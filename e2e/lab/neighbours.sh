@@ -11,7 +11,7 @@ folder_of() { go mod download -json "$1" | grep -oP '"Dir": "\K[^"]*'; }
 
 # One module holds them all, so that Kubernetes' libraries are compiled once.
 go_programs() {
-  local replaced
+  local replaced programs
   go mod init neighbours
   # What their own go.mod files replace.
   for replaced in github.com/opencontainers/go-digest@v1.0.1-0.20231025023718-d50d2fec9c98 \
@@ -21,7 +21,12 @@ go_programs() {
   done
   go get -tool "${FLUX[@]}" "${KEDA%@*}"/cmd/{operator,adapter}"@${KEDA#*@}" github.com/open-policy-agent/opa@v1.22.4 \
     github.com/cloudnativelabs/kube-router/v2/cmd/kube-router@v2.12.1 github.com/google/go-containerregistry/cmd/crane@v0.22.1
-  go_install tool
+  mapfile -t programs < <(go list tool | grep -v kedacore)
+  go_install "${programs[@]}"
+  # KEDA needs an earlier release of one library than OPA does, and a later one of another to suit Flux's Kubernetes.
+  go mod edit -replace github.com/olekukonko/tablewriter=github.com/olekukonko/tablewriter@v0.0.5 \
+    -require sigs.k8s.io/custom-metrics-apiserver@v1.37.0
+  go_install -mod=mod "${KEDA%@*}"/cmd/{operator,adapter}
   mv bin/operator bin/keda-operator
   mv bin/adapter bin/keda-adapter
 }
