@@ -10,7 +10,7 @@ NEWEST := 483
 RELEASED := b48a522
 # What with-lab is to provide.
 NEEDS ?= $(if $(filter druid,$(ENGINE)),,trino-$(TRINO)) $(if $(filter druid recovery,$(or $(ENGINE),$(BENCH))),druid) \
-	$(if $(filter gateway,$(BENCH)),trino-gateway druid)
+	$(if $(filter gateway,$(BENCH)),trino-gateway druid) $(if $(filter overhead,$(BENCH)),clients)
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BINARY := $(TARGET)/$(patsubst dev,debug,$(PROFILE))/querycluster
@@ -106,9 +106,9 @@ test-production:
 	$(call stage,434,trino-plugins-434 trino-client druid ldap,production:: --skip newest)
 	$(call stage,$(NEWEST),trino-plugins-$(NEWEST) trino-client ldap,logins on_the_newest_a)
 test-gateway:
-	$(call stage,434,clients trino-client,gateway::c gateway::planned,2)
+	$(call stage,434,clients trino-client,gateway::auto gateway::c gateway::planned,2)
 test-gateway-newest:
-	$(call stage,$(NEWEST),clients trino-client,gateway::crash gateway::planned,2)
+	$(call stage,$(NEWEST),clients trino-client,gateway::auto gateway::crash gateway::planned,2)
 test-gateway-soak:
 	$(call stage,$(NEWEST),clients,gateway::soak)
 test-sweep-soak:
@@ -132,6 +132,6 @@ test-druid:
 lab-test: can-run-lab dist ## Runs the lab's tests whose names hold one of the words in ONLY.
 	e2e/with-lab $(LAB_TESTS) $(ONLY) --test-threads $(or $(THREADS),3) --show-output
 
-bench: can-run-lab dist ## BENCH=sweep, recovery, fleet or gateway. The last line is JSON.
+bench: can-run-lab dist ## BENCH=sweep, recovery, fleet, gateway or overhead. The last line is JSON.
 	cargo build $(CARGO_FLAGS) --bin bench
 	@e2e/with-lab e2e/lab/lab exec $(TARGET)/debug/bench $(BENCH)

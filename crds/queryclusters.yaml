@@ -1280,15 +1280,18 @@ spec:
                     - message: give a number and a unit, such as 90s, 5m or 1h30m; a day is 24h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   maxDelay:
-                    description: "The longest pause before a retry. Default: 1s for Task, 30s for Query, or initialDelay if that is longer."
+                    description: "The longest pause before a retry. Default: 6s for Task, 30s for Query, or initialDelay if that is longer."
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
                     - message: give a number and a unit, such as 90s, 5m or 1h30m; a day is 24h
                       rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                   policy:
-                    description: "Task retries the tasks that failed, Query the whole query, None nothing. Default: Task."
+                    description: "Task retries the tasks that failed, Query the whole query, None nothing. Auto is Task, but Trino's gateway runs short reads without spooling. Default: Auto, and Task on Druid."
                     enum:
+                    - Auto
+                    - AUTO
+                    - auto
                     - Task
                     - TASK
                     - task
@@ -2123,6 +2126,8 @@ spec:
               rule: "!((has(self.engine) && self.engine in ['Druid', 'DRUID', 'druid']) && has(self.gateway))"
             - message: suspendWhenIdleFor needs Trino's gateway; remove it
               rule: "!((has(self.engine) && self.engine in ['Druid', 'DRUID', 'druid']) && has(self.suspendWhenIdleFor))"
+            - message: the policy Auto needs Trino's gateway; set retry.policy to Task or None
+              rule: "!((has(self.engine) && self.engine in ['Druid', 'DRUID', 'druid']) && (has(self.retry) && has(self.retry.policy) && self.retry.policy in [\"Auto\", \"AUTO\", \"auto\"]))"
             - message: Druid cannot retry whole queries; set retry.policy to Task or None
               rule: "!((has(self.engine) && self.engine in ['Druid', 'DRUID', 'druid']) && (has(self.retry) && has(self.retry.policy) && self.retry.policy in [\"Query\", \"QUERY\", \"query\"]))"
             - message: >-

@@ -28,6 +28,8 @@ pub fn example(name: &str, spec: Value) -> Result<Value> {
         json!({"resources": {"limits": {"memory": "3Gi"}}, "jvmOptions": ["-XX:TieredStopAtLevel=1", "-Xverify:none"]});
     let lab = json!({"version": setting("TRINO"), "coordinator": role, "workers": role, "trino": {"catalogs": warehouse::catalogs()}});
     merge(&mut manifest["spec"], &lab);
+    // Most scenarios are about the spool and retried tasks, which the lab's short queries have only under this policy.
+    manifest["spec"]["retry"]["policy"] = json!("Task");
     merge(&mut manifest["spec"], &spec);
     Ok(manifest)
 }

@@ -1,6 +1,6 @@
 //! TPC-H's queries, and their reference answers at the scale `tiny`, from the artifact io.trino.tpch:tpch.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{Result, clients::program, ensure, trino::Trino};
 
@@ -12,11 +12,16 @@ pub struct Question {
     answer: Vec<Vec<String>>,
 }
 
-/// The catalog must have `tpch.column-naming=STANDARD`. This copies the tables, since a query on the tpch connector does not survive a lost worker.
+/// Has the column names that the queries use.
+pub fn catalog() -> Value {
+    json!({"name": "standard", "properties": {"connector.name": "tpch", "tpch.column-naming": "STANDARD"}})
+}
+
+/// The cluster must have [`catalog`]. This copies the tables, since a query on the tpch connector does not survive a lost worker.
 pub async fn load(trino: &Trino, schema: &str) -> Result<()> {
     trino.query(&format!("CREATE SCHEMA IF NOT EXISTS {schema}")).await?;
     for table in TABLES {
-        trino.query(&format!("CREATE TABLE IF NOT EXISTS {schema}.{table} AS TABLE tpch.tiny.{table}")).await?;
+        trino.query(&format!("CREATE TABLE IF NOT EXISTS {schema}.{table} AS TABLE standard.tiny.{table}")).await?;
     }
     Ok(())
 }

@@ -158,6 +158,14 @@ impl Cluster {
         format!("{service}.{}.svc", self.id.namespace)
     }
 
+    /// The policy of the engine itself. All that `Auto` adds to `Task` is the gateway's work.
+    pub fn retry_policy(&self) -> RetryPolicy {
+        match self.spec.retry.policy {
+            RetryPolicy::Auto => RetryPolicy::Task,
+            policy => policy,
+        }
+    }
+
     pub fn deletion_policy(&self) -> DeletionPolicy {
         self.spec.exchange.as_ref().map(|exchange| exchange.deletion_policy).unwrap_or_default()
     }

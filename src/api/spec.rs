@@ -137,6 +137,7 @@ fn rules() -> Vec<serde_json::Value> {
         not_for_druid("has(self.trino)", "trino is set, but the engine is Druid; remove it"),
         not_for_druid("has(self.gateway)", "gateway is set, but only Trino has one; remove it"),
         not_for_druid("has(self.suspendWhenIdleFor)", "suspendWhenIdleFor needs Trino's gateway; remove it"),
+        not_for_druid(&policy("Auto"), "the policy Auto needs Trino's gateway; set retry.policy to Task or None"),
         not_for_druid(&policy("Query"), "Druid cannot retry whole queries; set retry.policy to Task or None"),
         not_for_druid(
             &format!("has(self.retry) && ({})", tuned.join(" || ")),
@@ -159,14 +160,14 @@ pub struct Named {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Retry {
-    /// Task retries the tasks that failed, Query the whole query, None nothing. Default: Task.
+    /// Task retries the tasks that failed, Query the whole query, None nothing. Auto is Task, but Trino's gateway runs short reads without spooling. Default: Auto, and Task on Druid.
     pub policy: RetryPolicy,
     /// How many times one task, or one query, is retried. Default: 30 for Task, 10 for Query.
     #[schemars(range(min = 0, max = 126))]
     pub attempts: Option<i32>,
     /// The pause before the first retry. Default: 50ms for Task, 5s for Query.
     pub initial_delay: Option<Duration>,
-    /// The longest pause before a retry. Default: 1s for Task, 30s for Query, or initialDelay if that is longer.
+    /// The longest pause before a retry. Default: 6s for Task, 30s for Query, or initialDelay if that is longer.
     pub max_delay: Option<Duration>,
     /// Each pause is this many times the one before. Default: 2.
     #[schemars(range(min = 1, max = 100))]

@@ -170,7 +170,7 @@ fn choice_schema(choices: &[impl fmt::Debug]) -> Schema {
 }
 
 choice!(Engine: Trino, Druid);
-choice!(RetryPolicy: Task, Query, None);
+choice!(RetryPolicy: Auto, Task, Query, None);
 choice!(DeletionPolicy: Retain, Delete);
 choice!(AccessMode: ReadWriteMany, ReadWriteOnce);
 choice!(CatalogManagement: Static, Dynamic);

@@ -34,6 +34,9 @@ pub struct Arguments {
     /// Pass on the Forwarded and X-Forwarded headers of requests
     #[arg(long)]
     trust_proxy: bool,
+    /// Run short reads without spooling. The coordinator must have retry-policy=TASK
+    #[arg(long)]
+    auto_retries: bool,
     /// How long a statement may wait for a coordinator
     #[arg(long, value_name = "DURATION", default_value = "15m")]
     max_wait: Duration,
@@ -55,6 +58,7 @@ impl Arguments {
             listen_internal: self.listen_internal,
             tls: self.certificates.map(|folder| (self.listen_tls, folder)),
             trusts_proxy: self.trust_proxy,
+            has_auto_retries: self.auto_retries,
             max_wait: self.max_wait.0.unsigned_abs(),
         };
         gateway::run(settings, signals::stop()?).await

@@ -171,6 +171,8 @@ pub struct Gateway {
     pub trusts_proxy: bool,
     /// Whether a coordinator and its successor can both take queries.
     pub allows_overlap: bool,
+    /// Whether it runs short reads without spooling.
+    pub has_auto_retries: bool,
     /// A fingerprint of the settings that a coordinator and its workers must agree on.
     pub common_settings: String,
 }

@@ -17,12 +17,13 @@ use prometheus_client::{
 };
 use strum::IntoEnumIterator;
 
-use super::{Shared, lock, page::Cause};
+use super::{Shared, auto::Move, lock, page::Cause};
 
 pub struct Metrics {
     registry: Registry,
     requests: Family<[(&'static str, u16); 1], Counter>,
     failures: Family<[(&'static str, &'static str); 1], Counter>,
+    moves: Family<[(&'static str, &'static str); 1], Counter>,
     pub resubmissions: Counter,
     waiting: Gauge,
     last_wait: Mutex<Option<Instant>>,
@@ -31,9 +32,10 @@ pub struct Metrics {
 impl Default for Metrics {
     fn default() -> Self {
         let (requests, failures) = (Family::default(), Family::<_, Counter>::default());
-        let (resubmissions, waiting) = (Counter::default(), Gauge::default());
+        let (moves, resubmissions, waiting) = (Family::<_, Counter>::default(), Counter::default(), Gauge::default());
         // A rate needs the zero before the first failure.
         Cause::iter().for_each(|cause| drop(failures.get_or_create(&[("cause", cause.into())])));
+        Move::iter().for_each(|cause| drop(moves.get_or_create(&[("cause", cause.into())])));
         let mut registry = Registry::with_prefix("querycluster_gateway");
         registry.register("requests", "Requests of clients, by status", requests.clone());
         registry.register("failures", "Queries that the gateway had to fail", failures.clone());
@@ -42,8 +44,9 @@ impl Default for Metrics {
             "Reads submitted again, after their coordinator was lost",
             resubmissions.clone(),
         );
+        registry.register("moves", "Reads that began without spooling, and moved to task retries", moves.clone());
         registry.register("waiting_queries", "Statements that wait for a coordinator", waiting.clone());
-        Self { registry, requests, failures, resubmissions, waiting, last_wait: Mutex::default() }
+        Self { registry, requests, failures, moves, resubmissions, waiting, last_wait: Mutex::default() }
     }
 }
 
@@ -60,6 +63,10 @@ impl Drop for Waiting<'_> {
 impl Metrics {
     pub fn count_failure(&self, cause: Cause) {
         self.failures.get_or_create(&[("cause", cause.into())]).inc();
+    }
+
+    pub fn count_move(&self, cause: Move) {
+        self.moves.get_or_create(&[("cause", cause.into())]).inc();
     }
 
     pub fn wait(&self) -> Waiting<'_> {

@@ -9,6 +9,7 @@
 //! ```
 
 mod activity;
+mod auto;
 mod backlog;
 mod budget;
 mod caller;
@@ -51,6 +52,8 @@ pub struct Settings {
     pub tls: Option<(SocketAddr, PathBuf)>,
     /// Whether a proxy in front may say who the client is, and that it used TLS.
     pub trusts_proxy: bool,
+    /// Whether reads first run without the task retries that the coordinators have.
+    pub has_auto_retries: bool,
     /// How long a statement may wait for a coordinator.
     pub max_wait: Duration,
 }
@@ -58,6 +61,7 @@ pub struct Settings {
 struct Gateway {
     settings: Settings,
     key: ticket::Key,
+    auto: auto::Auto,
     directory: directory::Directory,
     upstream: upstream::Upstream,
     announcements: discovery::Announcements,
@@ -74,6 +78,7 @@ pub async fn run(settings: Settings, stop: CancellationToken) -> anyhow::Result<
         settings.tls.as_ref().map(|(_, folder)| certificates::Certificates::follow(folder)).transpose()?;
     let gateway = Arc::new(Gateway {
         key: ticket::Key::new(&settings.key),
+        auto: auto::Auto::default(),
         directory: directory::Directory::default(),
         upstream: upstream::Upstream::new(certificates.clone()),
         announcements: discovery::Announcements::default(),

@@ -63,7 +63,7 @@ impl Cause {
                 "{lost}, and the gateway could not keep the statement: it is too long, has extra credentials, or its login has changed. Run it again"
             ),
             Self::ColumnsChanged => {
-                format!("{lost}, and the query had other columns when it was run again. Run it once more")
+                format!("Query {id} had to be run again, and then had other columns. Run it once more")
             }
             Self::WaitedTooLong => {
                 format!("Query {id} waited too long for a coordinator, and has not run. See the cluster's status")
@@ -111,6 +111,8 @@ impl Reply {
 #[serde(rename_all = "camelCase")]
 pub struct QueryError {
     pub error_name: String,
+    pub error_type: String,
+    pub message: Option<String>,
 }
 
 impl Page {

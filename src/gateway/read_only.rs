@@ -39,6 +39,12 @@ pub(super) fn executed_name(sql: &str) -> Option<String> {
     }
 }
 
+/// Whether it shows the session's properties, or sets some for itself.
+pub(super) fn is_about_the_session(sql: &str) -> bool {
+    let start: Vec<_> = tokens(sql).take(2).collect();
+    is(start.first(), &["SHOW", "WITH"]) && is(start.get(1), &["SESSION"])
+}
+
 fn unquote(quoted: &str) -> String {
     quoted[1..quoted.len() - 1].replace(&quoted[..1].repeat(2), &quoted[..1])
 }

@@ -14,6 +14,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{
     Gateway, Shared,
+    auto::Move,
     backlog::Unrepeatable,
     caller::Caller,
     coordinator::Coordinator,
@@ -44,8 +45,11 @@ struct Turn<'a> {
 }
 
 pub async fn submit(State(gateway): Shared, caller: Caller) -> Response {
-    let turn = Turn { gateway: &gateway, caller: &caller, ticket: Ticket::new(&caller) };
-    turn.post(Call::of(&caller, PATIENCE)).await
+    let mut ticket = Ticket::new(&caller);
+    if gateway.settings.has_auto_retries {
+        ticket.auto = gateway.auto.choose(&caller, &ticket);
+    }
+    Turn { gateway: &gateway, caller: &caller, ticket }.post(Call::of(&caller, PATIENCE)).await
 }
 
 pub async fn poll(State(gateway): Shared, Path(sealed): Path<String>, caller: Caller) -> Response {
@@ -55,7 +59,12 @@ pub async fn poll(State(gateway): Shared, Path(sealed): Path<String>, caller: Ca
     if ticket.owner.is_contradicted_by(&Owner::of(&caller.headers)) {
         return (StatusCode::FORBIDDEN, "This query is another user's\n").into_response();
     }
-    let (run, turn) = (ticket.run.clone(), Turn { gateway: &gateway, caller: &caller, ticket });
+    let (run, mut turn) = (ticket.run.clone(), Turn { gateway: &gateway, caller: &caller, ticket });
+    if let Some(old) = turn.ticket.superseded.take()
+        && let Some(coordinator) = gateway.directory.named(&old.pod)
+    {
+        turn.cancel(&coordinator, &old).await;
+    }
     let coordinator = run.as_ref().and_then(|run| gateway.directory.named(&run.pod));
     match (&caller.method, run, coordinator) {
         (&Method::GET, Some(run), Some(coordinator)) => turn.follow(&coordinator, &run).await,
@@ -107,7 +116,12 @@ impl Turn<'_> {
         let mut waiting = None;
         while Instant::now() < deadline {
             if let Some(coordinator) = self.choose(pod.as_deref()) {
-                match self.ask(&coordinator, call.clone()).await {
+                let mut own_call = call.clone();
+                // A coordinator from before the gateway gives the client no ticket, so its queries cannot move.
+                if let Some(choice) = self.ticket.auto.as_ref().filter(|_| coordinator.has_generation()) {
+                    choice.add_to(&mut own_call.headers);
+                }
+                match self.ask(&coordinator, own_call).await {
                     Ok(Reply::Page(page)) => {
                         // It may have been asked to log in only now.
                         self.ticket.owner = Owner::of(&call.headers);
@@ -185,10 +199,21 @@ impl Turn<'_> {
         }
         self.ticket.columns = columns.or(self.ticket.columns.take());
         let unrepeatable = self.reads_past(&page).then_some(Extension(Unrepeatable));
-        match self.read_ahead(coordinator, page).await {
-            Some(page) if !is_shutting_down(&page) => (unrepeatable, self.deliver(coordinator, page)).into_response(),
-            _ => self.recover(run).await,
+        let Some(page) = self.read_ahead(coordinator, page).await.filter(|page| !is_shutting_down(page)) else {
+            return self.recover(run).await;
+        };
+        match self.gateway.auto.judge(self.caller, &mut self.ticket, &page) {
+            Some(reason) => self.move_to_task_retries(run, reason).await,
+            None => (unrepeatable, self.deliver(coordinator, page)).into_response(),
         }
+    }
+
+    async fn move_to_task_retries(mut self, run: &Run, reason: Move) -> Response {
+        tracing::info!(query = run.id, ?reason, "it is submitted again, with task retries");
+        self.gateway.metrics.count_move(reason);
+        self.ticket.superseded = Some(run.clone());
+        self.ticket.wait_again();
+        self.post_again().await
     }
 
     fn reads_past(&self, page: &Page) -> bool {

@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    auto::Choice,
     caller::{Caller, INTERNAL_TOKEN, text},
     read_only::{executed_name, is_read_only},
     transactions,
@@ -38,7 +39,12 @@ pub struct Ticket {
     pub transaction: Option<String>,
     /// `None` while it waits for a coordinator.
     pub run: Option<Run>,
+    /// A run to cancel at the next poll. Until then, the client may ask again with the ticket before this one.
+    pub superseded: Option<Run>,
+    /// How often its coordinator was lost.
     pub resubmissions: u8,
+    is_run_again: bool,
+    pub auto: Option<Choice>,
     /// A fingerprint of the columns that the client has been told.
     pub columns: Option<String>,
     /// These two are seconds since 1970.
@@ -56,14 +62,14 @@ pub struct Run {
 }
 
 /// Who a request says that it is from. Trino checks that; the gateway only compares.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, PartialEq, Serialize, Deserialize)]
 pub struct Owner {
     login: Login,
     /// Digests of the session's user, and of the one who has switched to that user.
     session_users: Vec<[u8; 16]>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Hash, PartialEq, Serialize, Deserialize)]
 enum Login {
     None,
     /// A digest of a user's name, or of a token's subject.
@@ -166,6 +172,12 @@ impl Statement {
         Some(miniz_oxide::deflate::compress_to_vec(&plain, 6)).filter(|it| it.len() <= ROOM).map(Packed::Deflated)
     }
 
+    /// Its SQL, and that of the prepared statement that it may name.
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        let prepared = self.session.iter().filter(|(name, _)| name == PREPARED).map(|(_, sql)| &**sql);
+        std::iter::once(&*self.sql).chain(prepared)
+    }
+
     /// The credentials of the request in hand, with the session of the first.
     pub fn headers(&self, in_hand: &HeaderMap) -> HeaderMap {
         let own = in_hand.iter().filter(|(name, _)| !name.as_str().starts_with("x-trino-"));
@@ -195,7 +207,10 @@ impl Ticket {
             is_read: transaction.is_none() && sql.is_some_and(|sql| is_read_only(sql, only_one)),
             transaction,
             run: None,
+            superseded: None,
             resubmissions: 0,
+            is_run_again: false,
+            auto: None,
             columns: None,
             waiting_since: now(),
             sealed_at: now(),
@@ -222,11 +237,12 @@ impl Ticket {
 
     /// Whether a later run has other columns than the client was told.
     pub fn contradicts(&self, columns: Option<&str>) -> bool {
-        self.resubmissions > 0 && self.columns.as_deref().is_some_and(|told| Some(told) != columns)
+        self.is_run_again && self.columns.as_deref().is_some_and(|told| Some(told) != columns)
     }
 
     pub fn wait_again(&mut self) {
-        (self.run, self.waiting_since) = (None, now());
+        (self.run, self.waiting_since, self.is_run_again) = (None, now(), true);
+        self.auto = self.auto.take().map(Choice::with_task_retries);
     }
 
     pub fn has_waited(&self, time: Duration) -> bool {
@@ -280,7 +296,10 @@ mod tests {
             is_read: true,
             transaction,
             run,
+            superseded: None,
             resubmissions: 0,
+            is_run_again: false,
+            auto: None,
             columns,
             waiting_since: 0,
             sealed_at: 0,

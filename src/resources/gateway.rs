@@ -90,6 +90,7 @@ fn template(cluster: &Cluster, gateway: &Gateway, image: &str) -> PodTemplateSpe
     let max_wait = Duration(cluster.spec.rollout.max_wait.0 + LEAST_WAIT.0);
     let mut args = vec![GATEWAY.into(), format!("--cluster-uid={}", cluster.id.uid), format!("--max-wait={max_wait}")];
     args.extend(gateway.trusts_proxy.then(|| "--trust-proxy".into()));
+    args.extend(gateway.has_auto_retries.then(|| "--auto-retries".into()));
     args.extend(gateway.tls_secret.as_ref().map(|_| format!("--certificates={CERTIFICATES}")));
     let ports = service::ports(service::entrance(cluster)).chain([("internal", GATEWAY_INTERNAL_PORT)]);
     let container = Container {

@@ -101,7 +101,7 @@ impl Workload {
             config,
             // With no retries, a task that outlasts the drain takes its query along.
             holds_queries: pool.role.holds_queries()
-                || pool.role == Role::Worker && cluster.spec.retry.policy == RetryPolicy::None,
+                || pool.role == Role::Worker && cluster.retry_policy() == RetryPolicy::None,
             has_login,
             assumed_worker_heap,
             claim,

@@ -28,9 +28,18 @@ struct Coordinator {
     is_long: bool,
     /// It crashes when it is asked for this page.
     crashes_at: Option<usize>,
+    /// What it reports at every poll of a query that has no task retries, in place of rows.
+    pipelined: Option<Value>,
+    cancelled: Vec<usize>,
 }
 
 impl Coordinator {
+    /// The last one that each POST asked for.
+    fn policies(&self) -> Vec<&str> {
+        let sessions = self.posts.iter().map(|post| post.get_all("x-trino-session").iter().next_back());
+        sessions.map(|last| last.and_then(|it| it.to_str().ok()?.rsplit('=').next()).unwrap_or("default")).collect()
+    }
+
     /// A query has columns on page 1, its row on page 2, and its end on page 3.
     fn answer(&mut self, request: &Request) -> Response {
         let (id, page) = match request.uri().path().split('/').collect::<Vec<_>>()[2..] {
@@ -45,10 +54,20 @@ impl Coordinator {
         if id < self.known_from {
             return StatusCode::NOT_FOUND.into_response();
         }
+        if request.method() == "DELETE" {
+            self.cancelled.push(id);
+            return StatusCode::NO_CONTENT.into_response();
+        }
         self.started.extend((page == 1).then_some(id));
         let next =
             format!("http://{}/v1/statement/executing/{id}/{}", request.headers()["host"].to_str().unwrap(), page + 1);
         let columns = (page > 0).then(|| json!([{"name": self.column, "type": "bigint"}]));
+        if let Some(state) = self.pipelined.as_ref().filter(|_| page > 0 && self.policies()[id] == "QUERY") {
+            let (next, stats) =
+                (state.is_string().then_some(next), json!({"state": state, "elapsedTimeMillis": page * 4000}));
+            let reply = json!({"id": id.to_string(), "nextUri": next, "stats": stats, "error": state.as_object()});
+            return reply.to_string().into_response();
+        }
         let data = if self.is_long && page == 1 {
             Some(json!([["x".repeat(8 << 20)]]))
         } else {
@@ -271,4 +290,61 @@ async fn clients_that_stop_reading_hold_up_only_long_replies() {
     assert!(gateway.post("SELECT 1", &[]).await["nextUri"].is_string());
     drop(unread);
     while poll(&first, "ada").await.status() != 200 {}
+}
+
+#[tokio::test]
+async fn only_a_read_that_could_move_begins_without_task_retries() {
+    let gateway = Gateway::start(false, &["--auto-retries"]).await;
+    let catalog = ("X-Trino-Catalog", "lake");
+    for (sql, header, policy) in [
+        ("SELECT session FROM t", catalog, "QUERY"),
+        ("SELECT 1", ("X-Trino-Session", "a=retry_policy"), "QUERY"),
+        ("SELECT 1", ("X-Trino-Session", "a=b, retry_policy =NONE"), "NONE"),
+        ("show /**/ session", catalog, "default"),
+        ("INSERT INTO t VALUES 1", catalog, "default"),
+        ("SELECT 1", ("X-Trino-Transaction-Id", "1234"), "default"),
+        ("SELECT 1", ("X-Trino-Extra-Credential", "a=b"), "default"),
+    ] {
+        gateway.post(sql, &[header]).await;
+        assert_eq!(gateway.coordinator().policies().pop(), Some(policy), "{sql}");
+    }
+}
+
+#[tokio::test]
+async fn a_read_moves_once_and_only_where_task_retries_could_help() {
+    for (name, kind, message, policies) in [
+        ("REMOTE_HOST_GONE", "INTERNAL_ERROR", "", &["QUERY", "default", "QUERY", "default"][..]),
+        ("EXCEEDED_GLOBAL_MEMORY_LIMIT", "INSUFFICIENT_RESOURCES", "", &["QUERY", "default", "default"]),
+        ("INVALID_SESSION_PROPERTY", "USER_ERROR", "retry_policy must be one of", &["QUERY", "default", "default"]),
+        ("ADMINISTRATIVELY_PREEMPTED", "INSUFFICIENT_RESOURCES", "", &["QUERY", "QUERY"]),
+        ("USER_CANCELED", "USER_ERROR", "", &["QUERY", "QUERY"]),
+    ] {
+        let gateway = Gateway::start(false, &["--auto-retries"]).await;
+        gateway.coordinator().pipelined = Some(json!({"errorName": name, "errorType": kind, "message": message}));
+        let first = finish(gateway.post("SELECT 1", &[]).await).await;
+        let second = finish(gateway.post("SELECT 22", &[]).await).await;
+        assert_eq!(gateway.coordinator().policies(), policies, "{name}");
+        assert!([first, second].iter().all(|last| last["data"].is_array() == (policies.len() > 2)), "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_long_read_is_cancelled_only_once_its_client_has_the_next_run() {
+    let gateway = Gateway::start(false, &["--auto-retries"]).await;
+    gateway.coordinator().pipelined = Some(json!("QUEUED"));
+    let mut reply = gateway.post("SELECT 1", &[]).await;
+    for state in ["QUEUED", "QUEUED", "QUEUED", "PLANNING", "RUNNING", "RUNNING"] {
+        gateway.coordinator().pipelined = Some(json!(state));
+        reply = next(&reply).await;
+        assert_eq!(reply["id"], "0");
+    }
+    // A client that polls with no login keeps its run.
+    let anonymous: Value = client().get(reply["nextUri"].as_str().unwrap()).send().await.unwrap().json().await.unwrap();
+    assert!(anonymous["id"] == "0" && anonymous["error"].is_null());
+    // The first reply is lost on its way, so the client asks again.
+    next(&reply).await;
+    assert!(gateway.coordinator().cancelled.is_empty());
+    assert_eq!(finish(reply).await["data"], json!([[2]]));
+    let coordinator = gateway.coordinator();
+    assert_eq!((&coordinator.started[..], &coordinator.cancelled[..]), (&[0, 2][..], &[0][..]));
 }

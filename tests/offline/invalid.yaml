@@ -6,7 +6,7 @@
 - {admission: true, field: spec.engine, says: Trino, spec: {engine: Spark}}
 - {admission: true, field: spec.workers.replicas, says: at least 0, spec: {workers: {replicas: -1}}}
 - {admission: true, field: spec.workers.replicas, says: without quotes, spec: {workers: {replicas: "3"}}}
-- {admission: true, field: spec.retry.policy, says: "Task, Query, None", spec: {retry: {policy: Always}}}
+- {admission: true, field: spec.retry.policy, says: "Auto, Task, Query, None", spec: {retry: {policy: Always}}}
 - {admission: true, field: spec.retry.attempts, says: at most 126, spec: {retry: {attempts: 500}}}
 - {admission: true, field: spec.cleaner.minAge, says: a day is 24h, spec: {cleaner: {minAge: 1d}}}
 - {admission: true, field: spec.exchange, says: exactly one, spec: {exchange: {volume: {size: 1Gi}}}}
@@ -106,6 +106,7 @@
   spec: {workers: {podTemplate: {spec: {containers: [{name: trino, lifecycle: {preStop: {httpGet: {port: 80}}}}]}}}}
 # These are merged over examples/druid.yaml.
 - {example: druid, admission: true, field: spec, says: Task or None, spec: {retry: {policy: Query}}}
+- {example: druid, admission: true, field: spec, says: needs Trino's gateway, spec: {retry: {policy: auto}}}
 - {example: druid, admission: true, field: spec, says: remove retry.attempts, spec: {retry: {attempts: 5}}}
 - {example: druid, admission: true, field: spec, says: exchange.hadoop, spec: {exchange: {s3: null, hadoop: {configMap: a, paths: [/a]}}}}
 - {example: druid, field: spec.druid.deepStorage.s3.region, says: one client, spec: {druid: {deepStorage: {s3: {region: us-east-2}}}}}

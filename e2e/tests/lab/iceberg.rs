@@ -48,8 +48,7 @@ async fn under_a_kill(cluster: &Cluster, sql: &str) -> Result<()> {
 #[tokio::test]
 async fn each_write_commits_once_and_each_answer_is_right_under_kills() -> Result<()> {
     let namespace = Namespace::new("iceberg").await?;
-    let source = json!({"name": "tpch", "properties": {"connector.name": "tpch", "tpch.column-naming": "STANDARD"}});
-    let manifest = example("minio", json!({"trino": {"catalogs": [source, catalog(&namespace).await?]}}))?;
+    let manifest = example("minio", json!({"trino": {"catalogs": [tpch::catalog(), catalog(&namespace).await?]}}))?;
     let cluster = &Cluster::apply(&namespace, &manifest).await?;
     cluster.ready().await?;
     let trino = cluster.trino().with_header("X-Trino-Catalog", "lake").with_header("X-Trino-Schema", "tiny");

@@ -113,7 +113,7 @@ fn discovery(file: &mut PropertiesFile, setup: &Setup) -> Result<(), Invalid> {
     let ensemble = hosts.iter().map(ToString::to_string).reduce(|all, host| format!("{all},{host}"));
     file.set("druid.zk.service.host", ensemble.unwrap_or_else(|| stand_ins::address(cluster, Role::ZooKeeper)));
     file.set("druid.zk.paths.base", format!("/druid/{}/{}", cluster.id.namespace, cluster.id.name));
-    if cluster.spec.retry.policy == RetryPolicy::None {
+    if cluster.retry_policy() == RetryPolicy::None {
         return Ok(());
     }
     let lost_after = cluster.spec.retry.worker_lost_after.unwrap_or(Duration::seconds(30));
@@ -147,7 +147,7 @@ fn broker(file: &mut PropertiesFile, setup: &Setup) -> Result<(), Invalid> {
     let Setup { cluster, druid, .. } = *setup;
     // The controller counts as one.
     file.set(&format!("{CONTEXT}.maxNumTasks"), tasks_per_query(cluster)? + 1);
-    match cluster.spec.retry.policy {
+    match cluster.retry_policy() {
         // It implies durable shuffles, which a client that turns it off is then spared.
         RetryPolicy::Task => file.set(&format!("{CONTEXT}.faultTolerance"), true),
         _ => file.set(&format!("{CONTEXT}.durableShuffleStorage"), druid.durable_shuffle_storage),

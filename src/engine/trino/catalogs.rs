@@ -94,7 +94,7 @@ impl Node<'_> {
 
 pub(super) fn unwritable(cluster: &Cluster) -> impl Iterator<Item = String> {
     let is_oldest = parse_release(cluster.spec.version.text()) == Some(434);
-    let catalogs = cluster.spec.trino.catalogs.iter().filter(|_| cluster.spec.retry.policy != RetryPolicy::None);
+    let catalogs = cluster.spec.trino.catalogs.iter().filter(|_| cluster.retry_policy() != RetryPolicy::None);
     catalogs.filter_map(move |catalog| {
         let connector = catalog.properties.get(CONNECTOR)?.0.trim();
         (UNWRITABLE.contains(&connector) || is_oldest && connector == "mariadb").then(|| {

@@ -38,7 +38,7 @@ pub(super) fn generate(node: &mut Node, heap: u64) {
     file.set("internal-communication.shared-secret", format!("${{ENV:{SHARED_SECRET_VARIABLE}}}"));
     file.set(HEADROOM, megabytes(heap * HEADROOM_PERCENT / 100));
     file.set(PER_NODE, megabytes(heap / 2));
-    file.set("retry-policy", format!("{:?}", cluster.spec.retry.policy).to_uppercase());
+    file.set("retry-policy", format!("{:?}", cluster.retry_policy()).to_uppercase());
     if pool.role == Role::Coordinator {
         coordinator(file, cluster);
     }
@@ -112,7 +112,7 @@ pub(super) fn coordinator_url(cluster: &Cluster) -> String {
 /// A leaving worker waits this long before it looks for tasks, and again after the last one. The
 /// coordinator sends it tasks for up to 10 seconds, and for 5 more without task retries.
 pub(super) fn shutdown_grace(cluster: &Cluster, pool: &Pool) -> Duration {
-    let least = if cluster.spec.retry.policy == RetryPolicy::Task { 11 } else { 16 };
+    let least = if cluster.retry_policy() == RetryPolicy::Task { 11 } else { 16 };
     let users = pool.properties.get(GRACE).and_then(|(value, _)| units::seconds(value));
     Duration::seconds(users.map_or(least, |seconds| (seconds.ceil() as i64).clamp(least, 86_400)))
 }
@@ -122,13 +122,13 @@ fn coordinator(file: &mut PropertiesFile, cluster: &Cluster) {
     // Time for a new node to join Kubernetes, when a query arrives and there is no worker.
     file.set("query-manager.required-workers-max-wait", "15m");
     file.set("query.low-memory-killer.policy", "total-reservation-on-blocked-nodes");
-    if cluster.spec.retry.policy == RetryPolicy::None {
+    if cluster.retry_policy() == RetryPolicy::None {
         return;
     }
     let encrypt = cluster.spec.exchange.as_ref().and_then(|exchange| exchange.encryption);
     // Later releases renamed this property, and still take this name.
     file.set("fault-tolerant-execution.exchange-encryption-enabled", encrypt.unwrap_or(true));
-    if cluster.spec.retry.policy == RetryPolicy::Task {
+    if cluster.retry_policy() == RetryPolicy::Task {
         file.set("task.low-memory-killer.policy", "total-reservation-on-blocked-nodes");
         file.set("node-scheduler.allowed-no-matching-node-period", "15m");
     }

@@ -2,7 +2,7 @@
 
 use super::{Node, PORT, authentication, secret::Signing, tls};
 use crate::{
-    api::{CatalogManagement, Cluster, GATEWAY_INTERNAL_PORT, Invalid, Pods, Role, fingerprint},
+    api::{CatalogManagement, Cluster, GATEWAY_INTERNAL_PORT, Invalid, Pods, RetryPolicy, Role, fingerprint},
     engine::{
         Gateway,
         pod::{GENERATION, before_stop, field_variable, internal_secret, secret_variable, variable},
@@ -46,12 +46,14 @@ pub(super) fn of(cluster: &Cluster) -> Option<Gateway> {
         cluster.store.as_ref().map(|store| store.roots("").iter().map(|url| store.root_id(url)).collect::<Vec<_>>());
     let of_trino =
         (&trino.catalogs, trino.catalog_management, &trino.plugins, &trino.results, trino.tls.internal, files);
-    let common = (spec.version.text(), &spec.image, &spec.properties, spec.retry.policy, exchange, roots, of_trino);
+    let common =
+        (spec.version.text(), &spec.image, &spec.properties, cluster.retry_policy(), exchange, roots, of_trino);
     (cluster.gateway.is_enabled && obstacle(cluster).is_none()).then(|| Gateway {
         tls_secret: trino.tls.secret.clone(),
         trusts_proxy: trino.tls.ended_at_proxy || spec.ingress.is_some() || property(cluster, tls::FORWARDED).is_some(),
         // Dynamic catalogs are on one claim, and with internal TLS workers can announce only to a coordinator itself.
         allows_overlap: trino.catalog_management != CatalogManagement::Dynamic && !trino.tls.internal,
+        has_auto_retries: spec.retry.policy == RetryPolicy::Auto,
         common_settings: fingerprint(&common),
     })
 }

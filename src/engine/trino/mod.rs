@@ -94,7 +94,7 @@ impl Driver for Trino {
         let flags = jvm::flags(cluster, pool, release)?;
         let process = container::base(cluster, pool, release, image);
         let mut node = Node { cluster, pool, release, process, config: PropertiesFile::default() };
-        if node.is_coordinator() && cluster.spec.retry.policy == RetryPolicy::Task {
+        if node.is_coordinator() && cluster.retry_policy() == RetryPolicy::Task {
             let workers = jvm::flags(cluster, cluster.default_workers(), release)?;
             node.process.assumed_worker_heap = cluster.assumed_worker_heap.or(Some(workers.heap));
         }

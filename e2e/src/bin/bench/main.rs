@@ -3,6 +3,7 @@
 mod druid;
 mod fleet;
 mod gateway;
+mod overhead;
 mod process;
 mod sweep;
 mod trino;
@@ -16,7 +17,8 @@ async fn main() -> e2e::Result<()> {
         Some("recovery") => recovery(&e2e::setting("ENGINE")).await?,
         Some("fleet") => fleet::run().await?,
         Some("gateway") => gateway::run().await?,
-        _ => e2e::bail!("set BENCH to sweep, recovery, fleet or gateway"),
+        Some("overhead") => overhead::run().await?,
+        _ => e2e::bail!("set BENCH to sweep, recovery, fleet, gateway or overhead"),
     };
     println!("{result}");
     Ok(())

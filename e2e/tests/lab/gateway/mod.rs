@@ -1,3 +1,4 @@
+mod auto;
 mod classifier;
 mod crash;
 mod planned;
@@ -8,6 +9,7 @@ use serde_json::{Value, json};
 
 async fn start(stem: &str, mut spec: Value) -> Result<Cluster> {
     spec["workers"]["replicas"] = json!(1);
+    spec["retry"]["policy"] = json!("Auto");
     // A half-read query waits through rollouts.
     spec["properties"]["query.client.timeout"] = json!("30m");
     Cluster::start(stem, spec).await

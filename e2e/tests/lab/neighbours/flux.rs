@@ -32,7 +32,8 @@ async fn serve_git(folder: String, call: Call) -> Result<axum::response::Respons
 async fn controllers(storage: &tempfile::TempDir) -> Result<Vec<Child>> {
     apply_crds("flux").await?;
     let (address, path) = (format!("127.0.0.1:{}", free_port()?), storage.path().display());
-    let source = format!("source-controller --storage-path {path} --storage-addr {address} --storage-adv-addr {address}");
+    let source =
+        format!("source-controller --storage-path {path} --storage-addr {address} --storage-adv-addr {address}");
     let mut all = Vec::new();
     for line in [&source, "kustomize-controller --requeue-dependency 2s", "helm-controller"] {
         all.push(spawn(&mut program(&format!("{line} --metrics-addr 0 --health-addr 0")).await?)?);
@@ -63,7 +64,8 @@ impl Repository {
         let request = format!("reconcile.fluxcd.io/requestedAt={commit}");
         self.flux.kubectl(&format!("annotate --overwrite gitrepository/platform {request}")).await?;
         let has_ended = async || {
-            let status = &serde_json::from_str::<Value>(&self.flux.kubectl("get ks analytics -o json").await?)?["status"];
+            let status =
+                &serde_json::from_str::<Value>(&self.flux.kubectl("get ks analytics -o json").await?)?["status"];
             let mut conditions = status["conditions"].as_array().into_iter().flatten();
             let ready = conditions.find(|it| it["type"] == "Ready").unwrap_or(&Value::Null);
             holds(text(&status["lastAttemptedRevision"]).ends_with(&commit) && ready["reason"] == reason, status)?;
@@ -111,7 +113,10 @@ async fn installs_the_operator_and_a_cluster_from_git() -> Result<()> {
     check(&mut command("kubectl apply -f -"), &adapted("kustomizations")?).await?;
 
     const DONE: &str = "ReconciliationSucceeded";
-    let good = example("minio", json!({"workers": {"replicas": null}, "cleaner": {"minAge": "0s"}, "trino": {"catalogs": null}}))?;
+    let good = example(
+        "minio",
+        json!({"workers": {"replicas": null}, "cleaner": {"minAge": "0s"}, "trino": {"catalogs": null}}),
+    )?;
     let changed = |spec: Value| {
         let mut cluster = good.clone();
         merge(&mut cluster["spec"], &spec);
@@ -122,7 +127,8 @@ async fn installs_the_operator_and_a_cluster_from_git() -> Result<()> {
     cluster.condition(0, "Ready", "Running").await?;
 
     let refused = git.deploy(&changed(json!({"wrokers": {}})), "ReconciliationFailed").await?;
-    let stalled = git.deploy(&changed(json!({"properties": {"node.environment": "mine"}})), "HealthCheckFailed").await?;
+    let stalled =
+        git.deploy(&changed(json!({"properties": {"node.environment": "mine"}})), "HealthCheckFailed").await?;
     println!("{refused}\n{stalled}");
     assert!(refused.contains("wrokers") && stalled.contains("QueryCluster") && !stalled.contains("timeout"));
     cluster.trino().query("SHOW SESSION").await?;

@@ -1,9 +1,5 @@
 use e2e::{
-    NODE, Result,
-    bare::free_port,
-    certificates::issue,
-    cluster::Cluster,
-    eventually, holds, repository, setting,
+    NODE, Result, bare::free_port, certificates::issue, cluster::Cluster, eventually, holds, repository, setting,
     shell::run,
 };
 use serde_json::{Value, json};
@@ -38,8 +34,11 @@ async fn start(cluster: &Cluster) -> Result<Keda> {
         spawn(program(&line).await?.current_dir(&folder).envs(environment))
     };
     let no_ports = "--metrics-bind-address 0 --health-probe-bind-address 0";
-    let serving = format!("--secure-port {port} --port {} --tls-cert-file tls.crt --tls-private-key-file tls.key", free_port()?);
-    let access = format!("--lister-kubeconfig {config} --authentication-kubeconfig {config} --authorization-kubeconfig {config}");
+    let serving =
+        format!("--secure-port {port} --port {} --tls-cert-file tls.crt --tls-private-key-file tls.key", free_port()?);
+    let access = format!(
+        "--lister-kubeconfig {config} --authentication-kubeconfig {config} --authorization-kubeconfig {config}"
+    );
     let _processes = [
         start(format!("keda-operator --cert-dir . --metrics-service-bind-address {link} {no_ports}")).await?,
         start(format!("keda-adapter --cert-dir . --metrics-service-address {link} {serving} {access}")).await?,

@@ -49,7 +49,7 @@ fn spawn(program: &mut Command) -> Result<Child> {
 async fn apply_crds(of: &str) -> Result<()> {
     let folder = installed(&format!("crds/{of}")).await?;
     run(&format!("kubectl apply --server-side -f {folder}")).await?;
-    run(&format!("kubectl wait --for condition=Established -f {folder}")).await.map(drop)
+    run("kubectl wait --for condition=Established crd --all").await.map(drop)
 }
 
 /// The cleaner and the drain must work under whatever guards the cluster.
@@ -81,7 +81,7 @@ async fn behind_traefik_with_keycloak_opa_and_prometheus() -> Result<()> {
         "plugins": [{"name": "opa", "image": format!("lab.test/trino-plugins:{}", setting("TRINO")), "path": "/plugins/opa"}],
     });
     let workers = json!({"autoscaling": {"maxReplicas": 1}});
-    let spec = json!({"trino": trino, "ingress": traefik::ingress(), "workers": workers, "cleaner": {"minAge": "0s"}});
+    let spec = json!({"trino": trino, "ingress": traefik::ingress(), "workers": workers, "retry": null, "cleaner": {"minAge": "0s"}});
     let mut cluster = Cluster::apply(namespace, &example("minio", spec)?).await?;
     cluster.has_passwords = true;
     cluster.ready().await?;
@@ -117,7 +117,7 @@ async fn behind_traefik_with_keycloak_opa_and_prometheus() -> Result<()> {
 #[tokio::test]
 async fn scaled_by_keda_under_network_policies() -> Result<()> {
     let enforcer = network_policy::Enforcer::start().await?;
-    let spec = json!({"workers": {"replicas": null}, "networkPolicy": enforcer.policy(), "cleaner": {"minAge": "0s"}});
+    let spec = json!({"workers": {"replicas": null}, "retry": null, "networkPolicy": enforcer.policy(), "cleaner": {"minAge": "0s"}});
     let namespace = Namespace::new("scaled").await?;
     let cluster = Cluster::apply(&namespace, &example("minio", spec)?).await?;
     cluster.ready().await?;

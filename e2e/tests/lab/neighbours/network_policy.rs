@@ -1,11 +1,4 @@
-use e2e::{
-    Result,
-    cluster::Cluster,
-    eventually, holds,
-    kubernetes::Namespace,
-    setting,
-    shell::run,
-};
+use e2e::{Result, cluster::Cluster, eventually, holds, kubernetes::Namespace, setting, shell::run};
 use serde_json::{Value, json};
 use tokio::process::Child;
 
@@ -51,7 +44,8 @@ impl Enforcer {
     }
 
     pub fn policy(&self) -> Value {
-        let all_of = |it: &Namespace| json!([{"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": it.name}}}]);
+        let all_of =
+            |it: &Namespace| json!([{"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": it.name}}}]);
         json!({"clients": all_of(&self.clients), "monitors": all_of(&self.monitors)})
     }
 
@@ -59,7 +53,8 @@ impl Enforcer {
         let strangers = Namespace::new("strangers").await?;
         futures::future::try_join_all([&self.clients, &self.monitors, &strangers].map(add_visitor)).await?;
         let service = format!("{}/v1/query", cluster.trino().url);
-        eventually(30, "a client to be let in", async || holds(reaches(&self.clients, &service).await?, &service)).await?;
+        eventually(30, "a client to be let in", async || holds(reaches(&self.clients, &service).await?, &service))
+            .await?;
         assert!(!reaches(&strangers, &service).await?);
         for (role, port) in [("gateway", 8081), ("coordinator", 8080), ("worker", 8080)] {
             let url = format!("http://{}:{port}/metrics", cluster.pods(role).await?[0].address);

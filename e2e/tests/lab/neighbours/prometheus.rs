@@ -33,16 +33,19 @@ impl Prometheus {
         let (folder, address) = (tempfile::tempdir()?, format!("127.0.0.1:{}", free_port()?));
         configure(&folder, Vec::new()).await?;
         let mut server = program(&format!("prometheus --web.enable-lifecycle --web.listen-address {address}")).await?;
-        let prometheus = Self { url: format!("http://{address}"), _process: spawn(server.current_dir(&folder))?, folder };
+        let prometheus =
+            Self { url: format!("http://{address}"), _process: spawn(server.current_dir(&folder))?, folder };
         prometheus.finds(60, "querycluster_leader").await.map(|()| prometheus)
     }
 
     /// As the Prometheus Operator would by the ServiceMonitor, until every pod has answered.
     pub async fn scrape(&self, cluster: &Cluster, password: Option<&str>) -> Result<()> {
         let (mut jobs, mut count) = (Vec::new(), 1);
-        for (role, port, password) in [("worker", 8080, None), ("gateway", 8081, None), ("coordinator", 8080, password)] {
+        for (role, port, password) in [("worker", 8080, None), ("gateway", 8081, None), ("coordinator", 8080, password)]
+        {
             let (scheme, port) = if password.is_some() { ("https", 8443) } else { ("http", port) };
-            let targets: Vec<_> = cluster.pods(role).await?.iter().map(|pod| format!("{}:{port}", pod.address)).collect();
+            let targets: Vec<_> =
+                cluster.pods(role).await?.iter().map(|pod| format!("{}:{port}", pod.address)).collect();
             count += targets.len();
             jobs.push(json!({
                 "job_name": role, "scheme": scheme, "basic_auth": {"username": "lab", "password": password.unwrap_or_default()},

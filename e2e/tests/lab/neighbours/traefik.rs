@@ -36,9 +36,14 @@ impl Traefik {
             ("Gateway", json!({"gatewayClassName": "traefik", "listeners": [listener]})),
         ] {
             let (version, metadata) = ("gateway.networking.k8s.io/v1", json!({"name": "traefik"}));
-            cluster.namespace.apply(&json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})).await?;
+            cluster
+                .namespace
+                .apply(&json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec}))
+                .await?;
         }
-        cluster.edit(json!({"ingress": {"gateway": {"name": "traefik"}, "tlsSecret": null, "annotations": null}})).await?;
+        cluster
+            .edit(json!({"ingress": {"gateway": {"name": "traefik"}, "tlsSecret": null, "annotations": null}}))
+            .await?;
         cluster.namespace.wait_until_gone(60, "ingresses/analytics").await
     }
 }

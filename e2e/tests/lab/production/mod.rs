@@ -21,7 +21,7 @@ fn plugins(names: &[&str]) -> Value {
 
 /// With one worker, and no table but TPC-H's own.
 async fn start(namespace: &Namespace, spec: Value) -> Result<Cluster> {
-    let mut all = json!({"workers": {"replicas": 1}, "trino": {"catalogs": [{"name": "tpch", "properties": {"connector.name": "tpch"}}]}});
+    let mut all = json!({"workers": {"replicas": 1}, "retry": null, "trino": {"catalogs": [{"name": "tpch", "properties": {"connector.name": "tpch"}}]}});
     merge(&mut all, &spec);
     let cluster = Cluster::apply(namespace, &example("minio", all)?).await?;
     cluster.condition(400, "Ready", "Running").await?;
