@@ -21,6 +21,7 @@ mod engine {
     mod drain;
     mod limits;
     pub mod locked;
+    mod passing;
     mod rollout;
     mod safety;
     mod scale;

@@ -7,10 +7,12 @@ use crate::api::{Cluster, Duration, Invalid, RetryPolicy};
 const NODE_POLL: Duration = Duration::seconds(5);
 /// From this release on, that poll alone finds dead workers. Before it, heartbeats do.
 const WITHOUT_HEARTBEATS: u32 = 477;
+/// A stall or a cut that is shorter than this fails no task.
+const PASSING_FAULT: Duration = Duration::seconds(9);
 pub(super) const LONG_POLL: &str = "task.status-refresh-max-wait";
 
 pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
-    let policy = node.cluster.spec.retry.policy;
+    let policy = node.cluster.retry_policy();
     if policy == RetryPolicy::None {
         return Ok(());
     }
@@ -31,14 +33,15 @@ pub(super) fn add(node: &mut Node) -> Result<(), Invalid> {
 
 /// A false alarm costs one task under the Task policy, but the whole query under Query.
 fn worker_lost_after(cluster: &Cluster) -> Duration {
-    let retry = &cluster.spec.retry;
-    retry.worker_lost_after.unwrap_or(Duration::seconds(if retry.policy == RetryPolicy::Task { 1 } else { 10 }))
+    let seconds = if cluster.retry_policy() == RetryPolicy::Task { 1 } else { 10 };
+    cluster.spec.retry.worker_lost_after.unwrap_or(Duration::seconds(seconds))
 }
 
 fn retries(node: &mut Node) -> Result<(), Invalid> {
     let (retry, file) = (&node.cluster.spec.retry, &mut node.config);
-    let (attempts_key, attempts, initial, longest) = match retry.policy {
-        RetryPolicy::Task => ("task-retry-attempts-per-task", 30, Duration::millis(50), Duration::seconds(1)),
+    let (attempts_key, attempts, initial, longest) = match node.cluster.retry_policy() {
+        // These add up to more than the 130 s for which Trino's own retries wait for a source.
+        RetryPolicy::Task => ("task-retry-attempts-per-task", 30, Duration::millis(50), Duration::seconds(6)),
         _ => ("query-retry-attempts", 10, Duration::seconds(5), Duration::seconds(30)),
     };
     let initial = retry.initial_delay.unwrap_or(initial.min(retry.max_delay.unwrap_or(initial)));
@@ -62,18 +65,20 @@ fn failure_detection(node: &mut Node) -> Result<(), Invalid> {
         return Err(Invalid::new("spec.retry.workerLostAfter", "must be at least 1s, which is Trino's limit"));
     }
     file.set("query.remote-task.max-error-duration", lost_after);
-    // A silent worker gives no error until a request times out, and it takes three errors to lose it.
+    // It takes three errors in a row to lose a worker. A dead one resets its connections, and new ones soon fail.
     let connect = Duration(lost_after.0 / 2).min(Duration::seconds(5));
-    let request = Duration(lost_after.0 * 3 / 2).clamp(Duration::seconds(3), Duration::seconds(20));
+    // One that stalls or is cut off keeps them open, so it gives no error until a request times out.
+    let request = Duration(lost_after.0 * 3 / 2).clamp(PASSING_FAULT, Duration::seconds(20));
     // A healthy worker holds each request for its status open this long.
     let long_poll = node.pool.properties.get(LONG_POLL).and_then(|(value, _)| units::seconds(value)).unwrap_or(1.0);
     let status = request.max(Duration::seconds(long_poll.ceil().min(86_400.0) as i64 + 2));
-    let mut clients = vec![("scheduler", status), ("node-manager", request)];
-    if node.release < WITHOUT_HEARTBEATS && node.cluster.spec.retry.policy == RetryPolicy::Task {
-        // Missed heartbeats count against a worker for minutes, so a pause that loses no task must miss none.
-        clients.push(("failure-detector", Duration(request.0 * 3)));
+    let mut clients = vec![("scheduler", connect, status), ("node-manager", connect, request)];
+    if node.release < WITHOUT_HEARTBEATS && node.cluster.retry_policy() == RetryPolicy::Task {
+        // Missed heartbeats count against a worker for minutes, so a fault that loses no task must miss none.
+        let patience = Duration(request.0 * 2);
+        clients.push(("failure-detector", patience, patience));
     }
-    for (client, request) in clients {
+    for (client, connect, request) in clients {
         file.set(&format!("{client}.http-client.connect-timeout"), connect);
         file.set(&format!("{client}.http-client.request-timeout"), request);
     }
