@@ -1,9 +1,14 @@
 //! Proof that a query is dead.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, net::SocketAddr, time::Duration};
 
 use async_trait::async_trait;
+use futures::future::join_all;
 use jiff::SignedDuration;
+use tokio::{
+    net::TcpStream,
+    time::{sleep, timeout},
+};
 use url::Url;
 
 /// Whoever can say which query a spool file belongs to, and whether that query is dead.
@@ -51,6 +56,15 @@ impl Verdict {
 #[error("{0}")]
 pub struct EngineError(pub String);
 
+/// A network policy lets a new pod in only once its enforcer has heard of that pod, and a Job's pod is always new.
+const POLICY_DELAY: Duration = Duration::from_secs(15);
+
+async fn wait_until_reachable(address: &SocketAddr) {
+    while TcpStream::connect(address).await.is_err() {
+        sleep(Duration::from_millis(250)).await;
+    }
+}
+
 /// `lookup` is a name with an address for each coordinator. Looked up after the listing, it covers
 /// one that has started since `urls` were given.
 pub(super) async fn addresses(urls: &[Url], lookup: Option<&str>) -> Result<BTreeSet<Url>, EngineError> {
@@ -59,7 +73,10 @@ pub(super) async fn addresses(urls: &[Url], lookup: Option<&str>) -> Result<BTre
         let found = tokio::net::lookup_host(name)
             .await
             .map_err(|error| EngineError(format!("cannot look up {name}: {error}")))?;
-        urls.extend(found.filter_map(|address| format!("http://{address}").parse().ok()));
+        let found: Vec<_> = found.collect();
+        // Whether they then answer is for the questions to show.
+        drop(timeout(POLICY_DELAY, join_all(found.iter().map(wait_until_reachable))).await);
+        urls.extend(found.iter().filter_map(|address| format!("http://{address}").parse().ok()));
     }
     if urls.is_empty() { Err(EngineError("there is no coordinator to ask".into())) } else { Ok(urls) }
 }
