@@ -1,6 +1,7 @@
 //! The retry policy `Auto`. A read first runs pipelined, which spools nothing, and moves to task retries if it has to.
 //!
-//! Under Trino's policy `QUERY`, no row is delivered before the query is complete, so a move is possible until then.
+//! The client gets a pipelined read's whole result in one reply, or none of it, so a move is possible until the end.
+//! Trino's policy `QUERY` would hold the rows back for us, but it spools large results without encrypting them.
 
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
@@ -20,13 +21,11 @@ use super::{
     read_only::is_about_the_session,
     ticket::{Owner, Ticket},
 };
+use crate::api::pattern;
 
 /// With the second between two polls, this wastes under 15% of a query that takes a minute.
 const SHORT: Duration = Duration::from_secs(6);
-const STATEMENT_EXEMPTION: Duration = Duration::from_hours(24);
-/// Access rules may be mended meanwhile.
-const USER_EXEMPTION: Duration = Duration::from_mins(10);
-const EXEMPTIONS: NonZero<usize> = NonZero::new(10_000).unwrap();
+const FACTS: NonZero<usize> = NonZero::new(10_000).unwrap();
 const SESSION: &str = "x-trino-session";
 /// A person or a limit has ended the query, and would end it under task retries too.
 const FINAL_ERRORS: [&str; 5] = [
@@ -37,21 +36,23 @@ const FINAL_ERRORS: [&str; 5] = [
     "EXCEEDED_SCAN_LIMIT",
 ];
 
-/// Each exemption has its expiry.
-pub struct Auto(Mutex<LruCache<Exemption, Instant>>);
-
-/// Reads that go straight to task retries, by the hash of their statement or their user.
-#[derive(Clone, Copy, Hash, PartialEq, Eq)]
-enum Exemption {
-    Long(u64),
-    OutOfMemory(u64),
-    User(u64),
-}
+/// What this replica has learned, and until when each fact holds.
+pub struct Auto(Mutex<LruCache<Fact, Instant>>);
 
 impl Default for Auto {
     fn default() -> Self {
-        Self(Mutex::new(LruCache::sparse(EXEMPTIONS)))
+        Self(Mutex::new(LruCache::sparse(FACTS)))
     }
+}
+
+/// Each is about the hash of a statement, or of a client.
+#[derive(Clone, Copy, Hash, PartialEq, Eq)]
+enum Fact {
+    IsLongOrLarge(u64),
+    NeedsMemory(u64),
+    IsRefused(u64),
+    /// Trino asks no login for a poll, but the gateway needs one to submit the statement again.
+    LogsInWhenPolling(u64),
 }
 
 /// The policy that the gateway has chosen for a read.
@@ -59,6 +60,7 @@ impl Default for Auto {
 pub struct Choice {
     pub is_pipelined: bool,
     statement: u64,
+    client: u64,
     /// Trino's elapsed milliseconds, when the run was first seen past its queue and its planning.
     running_since: Option<u64>,
 }
@@ -68,6 +70,7 @@ pub struct Choice {
 #[strum(serialize_all = "snake_case")]
 pub enum Move {
     Long,
+    LargeResult,
     OutOfMemory,
     Failed,
     /// The user may not set the session property, or the cluster does not allow its value.
@@ -95,17 +98,15 @@ fn hash_of_statement(caller: &Caller, ticket: &Ticket) -> Option<u64> {
 }
 
 fn has_own_policy(caller: &Caller) -> bool {
-    let headers = caller.headers.get_all(SESSION).iter().filter_map(|value| value.to_str().ok());
-    headers
-        .flat_map(|header| header.split(','))
-        .any(|item| item.split('=').next().map(str::trim) == Some("retry_policy"))
+    let mut headers = caller.headers.get_all(SESSION).iter().filter_map(|value| value.to_str().ok());
+    headers.any(|header| pattern!(r"(^|,)\s*retry_policy\s*=").is_match(header))
         || std::str::from_utf8(&caller.body).is_ok_and(is_about_the_session)
 }
 
 impl Choice {
     pub fn add_to(&self, headers: &mut HeaderMap) {
         if self.is_pipelined {
-            headers.append(SESSION, HeaderValue::from_static("retry_policy=QUERY"));
+            headers.append(SESSION, HeaderValue::from_static("retry_policy=NONE"));
         }
     }
 
@@ -114,17 +115,21 @@ impl Choice {
         Self { is_pipelined: false, running_since: None, ..self }
     }
 
-    fn running_time(&mut self, page: &Page) -> Option<Duration> {
+    /// How much longer the run may take, and still count as short.
+    pub fn time_left(&mut self, page: &Page) -> Duration {
         const WAITING: [&str; 4] = ["QUEUED", "WAITING_FOR_RESOURCES", "DISPATCHING", "PLANNING"];
-        let now = page.get::<Stats>("stats").filter(|stats| !WAITING.contains(&&*stats.state))?.elapsed_time_millis;
-        Some(Duration::from_millis(now.saturating_sub(*self.running_since.get_or_insert(now))))
+        let Some(stats) = page.get::<Stats>("stats").filter(|stats| !WAITING.contains(&&*stats.state)) else {
+            return SHORT;
+        };
+        let since = *self.running_since.get_or_insert(stats.elapsed_time_millis);
+        SHORT.saturating_sub(Duration::from_millis(stats.elapsed_time_millis.saturating_sub(since)))
     }
 }
 
 impl Move {
     fn after(error: &QueryError) -> Option<Self> {
         match &*error.error_type {
-            "USER_ERROR" => error.message.as_ref()?.contains("retry_policy").then_some(Self::Refused),
+            "USER_ERROR" => pattern!("(?i)retry.policy").is_match(error.message.as_ref()?).then_some(Self::Refused),
             _ if FINAL_ERRORS.contains(&&*error.error_name) => None,
             _ if error.error_name.contains("MEMORY") => Some(Self::OutOfMemory),
             _ => Some(Self::Failed),
@@ -133,41 +138,55 @@ impl Move {
 }
 
 impl Auto {
+    fn knows(&self, fact: Fact) -> bool {
+        lock(&self.0).get(&fact).is_some_and(|expiry| Instant::now() < *expiry)
+    }
+
+    fn learn(&self, fact: Fact) {
+        // Access rules may be mended meanwhile.
+        let time = if let Fact::IsRefused(_) = fact { Duration::from_mins(10) } else { Duration::from_hours(24) };
+        lock(&self.0).put(fact, Instant::now() + time);
+    }
+
     /// `None` for what is not the gateway's to choose: it may write, could not be moved, or has a policy of its own.
     pub fn choose(&self, caller: &Caller, ticket: &Ticket) -> Option<Choice> {
         let statement = (ticket.is_read && !has_own_policy(caller)).then(|| hash_of_statement(caller, ticket))??;
-        let exemptions =
-            [Exemption::Long(statement), Exemption::OutOfMemory(statement), Exemption::User(hash(&ticket.owner))];
-        let is_pipelined = !exemptions.iter().any(|it| lock(&self.0).get(it).is_some_and(|end| Instant::now() < *end));
-        Some(Choice { is_pipelined, statement, running_since: None })
+        let client = hash((&ticket.owner, text(&caller.headers, "user-agent")));
+        let can_move = !caller.headers.contains_key("authorization") || self.knows(Fact::LogsInWhenPolling(client));
+        let obstacles = [Fact::IsLongOrLarge(statement), Fact::NeedsMemory(statement), Fact::IsRefused(client)];
+        let is_pipelined = can_move && !obstacles.into_iter().any(|fact| self.knows(fact));
+        Some(Choice { is_pipelined, statement, client, running_since: None })
     }
 
-    fn exempt(&self, exemption: Exemption) {
-        let time = if let Exemption::User(_) = exemption { USER_EXEMPTION } else { STATEMENT_EXEMPTION };
-        lock(&self.0).put(exemption, Instant::now() + time);
-    }
-
-    /// Learns from a page that the client has not seen yet, and tells whether the read is to move instead.
-    pub fn judge(&self, caller: &Caller, ticket: &mut Ticket, page: &Page) -> Option<Move> {
+    /// Tells whether the read is to move, in place of a page that the client has not seen yet.
+    /// There is no `page` if it is too long to hold.
+    pub fn judge(&self, caller: &Caller, ticket: &mut Ticket, page: Option<&Page>) -> Option<Move> {
+        let has_login = ticket.owner.may_be_submitted_by(&Owner::of(&caller.headers));
         let choice = ticket.auto.as_mut()?;
-        let (statement, error) = (choice.statement, page.get::<QueryError>("error"));
-        let is_long = choice.running_time(page).is_some_and(|time| time >= SHORT);
-        let is_complete = page.has_rows() || page.next().is_none();
+        let (statement, error) = (choice.statement, page.and_then(|page| page.get::<QueryError>("error")));
+        let reason = match page {
+            _ if let Some(error) = &error => Move::after(error),
+            Some(page) if page.next().is_none() => None,
+            Some(page) if choice.time_left(page).is_zero() => Some(Move::Long),
+            Some(page) if !page.has_rows() => None,
+            _ => Some(Move::LargeResult),
+        };
+        if has_login && caller.headers.contains_key("authorization") {
+            self.learn(Fact::LogsInWhenPolling(choice.client));
+        }
         if !choice.is_pipelined {
-            if is_complete && !is_long && error.is_none() {
-                lock(&self.0).pop(&Exemption::Long(statement));
+            let is_short = page.is_some_and(|page| page.next().is_none() && !choice.time_left(page).is_zero());
+            if is_short && error.is_none() {
+                lock(&self.0).pop(&Fact::IsLongOrLarge(statement));
             }
             return None;
         }
-        let reason = error.map_or((is_long && !is_complete).then_some(Move::Long), |error| Move::after(&error));
-        // A client that leaves its login out of its polls gives the gateway none to submit with.
-        let can_move = ticket.has_statement() && ticket.owner.may_be_submitted_by(&Owner::of(&caller.headers));
-        match reason {
-            Some(Move::Long) => self.exempt(Exemption::Long(statement)),
-            Some(Move::OutOfMemory) => self.exempt(Exemption::OutOfMemory(statement)),
-            _ if reason == Some(Move::Refused) || !can_move => self.exempt(Exemption::User(hash(&ticket.owner))),
-            _ => {}
+        match reason? {
+            Move::Long | Move::LargeResult => self.learn(Fact::IsLongOrLarge(statement)),
+            Move::OutOfMemory => self.learn(Fact::NeedsMemory(statement)),
+            Move::Refused => self.learn(Fact::IsRefused(choice.client)),
+            Move::Failed => {}
         }
-        reason.filter(|_| can_move && ticket.is_read)
+        reason.filter(|_| has_login && ticket.has_statement() && ticket.is_read)
     }
 }

@@ -17,6 +17,7 @@ mod certificates;
 mod coordinator;
 mod directory;
 mod discovery;
+mod later_runs;
 mod metrics;
 mod page;
 mod passthrough;

@@ -21,7 +21,7 @@ use super::upstream::Failure;
 use crate::api::fingerprint;
 
 /// Only rows make a reply longer, and those are streamed.
-const LONGEST: usize = 512 << 10;
+pub const LONGEST: usize = 512 << 10;
 
 pub struct Page {
     pub headers: HeaderMap,
@@ -172,7 +172,8 @@ impl Page {
     }
 
     pub fn columns(&self) -> Option<String> {
-        fingerprint_of_columns(self.raw("columns")?.as_bytes())
+        // A query that fails in planning has an empty list.
+        fingerprint_of_columns(self.raw("columns").filter(|columns| *columns != "[]")?.as_bytes())
     }
 
     pub fn rows_size(&self) -> usize {

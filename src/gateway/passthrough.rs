@@ -4,18 +4,16 @@ use std::time::Duration;
 
 use axum::{
     extract::State,
-    http::{Method, StatusCode, header::ACCEPT_ENCODING},
+    http::{Method, StatusCode},
     response::{IntoResponse, Response},
 };
-use serde::Deserialize;
 
 use super::{
     Gateway, Shared,
     caller::Caller,
-    coordinator::Coordinator,
-    discovery,
+    discovery, later_runs,
     page::Cause,
-    statement::{FIRST_ID_TAG, is_made_up},
+    statement::is_made_up,
     upstream::{Call, Failure},
 };
 use crate::api::pattern;
@@ -26,7 +24,10 @@ fn unavailable() -> Response {
     (StatusCode::SERVICE_UNAVAILABLE, "No coordinator answers; try again\n").into_response()
 }
 
-pub async fn forward(State(gateway): Shared, caller: Caller) -> Response {
+pub async fn forward(State(gateway): Shared, mut caller: Caller) -> Response {
+    if caller.method == Method::PUT {
+        later_runs::redirect_kill(&gateway, &mut caller).await;
+    }
     if discovery::is_announcement(caller.path()) {
         // Workers that were made with no gateway announce themselves at the clients' address.
         return match gateway.directory.coordinators().iter().all(|it| it.has_generation()) {
@@ -82,7 +83,7 @@ async fn to_its_coordinator(gateway: &Gateway, caller: &Caller, query: &str) -> 
 async fn cancel(gateway: &Gateway, caller: &Caller, query: &str) -> Response {
     let mut runs = Vec::new();
     for coordinator in gateway.directory.coordinators() {
-        let later = later_runs(gateway, caller, &coordinator, query).await;
+        let later = later_runs::on(gateway, caller, &coordinator, query).await;
         runs.extend(
             later.into_iter().chain((!is_made_up(query)).then(|| query.into())).map(|id| (coordinator.clone(), id)),
         );
@@ -102,27 +103,4 @@ async fn cancel(gateway: &Gateway, caller: &Caller, query: &str) -> Response {
         }
     }
     answer
-}
-
-/// Among the queries that this caller may see.
-async fn later_runs(gateway: &Gateway, caller: &Caller, coordinator: &Coordinator, first_id: &str) -> Vec<String> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Query {
-        query_id: String,
-        session: Session,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Session {
-        client_tags: Vec<String>,
-    }
-    let list = async {
-        let mut call = Call { method: Method::GET, target: "/v1/query".into(), ..Call::of(caller, PATIENCE) };
-        call.headers.remove(ACCEPT_ENCODING);
-        let body = gateway.call(coordinator, caller, call).await.ok()?.into_body();
-        crate::engine::http::parse_stream::<Vec<Query>>(body.into_data_stream()).await.ok()
-    };
-    let tag = format!("{FIRST_ID_TAG}{first_id}");
-    list.await.into_iter().flatten().filter(|it| it.session.client_tags.contains(&tag)).map(|it| it.query_id).collect()
 }

@@ -14,11 +14,11 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{
     Gateway, Shared,
-    auto::Move,
     backlog::Unrepeatable,
     caller::Caller,
     coordinator::Coordinator,
-    page::{Cause, Page, QueryError, Reply},
+    later_runs::{self, FIRST_ID_TAG},
+    page::{self, Cause, Page, QueryError, Reply},
     ticket::{self, Owner, Run, Ticket},
     transactions,
     upstream::{Call, Failure},
@@ -34,8 +34,6 @@ const PATIENCE: Duration = Duration::from_secs(7);
 const RESUBMISSIONS: u8 = 2;
 /// A result up to this size is delivered whole or not at all.
 const SMALL_RESULT: usize = 64 << 10;
-/// The start of the client tag that a later run has, with the id that the client knows.
-pub const FIRST_ID_TAG: &str = "querycluster-first-id=";
 
 /// One request about one statement.
 struct Turn<'a> {
@@ -44,7 +42,8 @@ struct Turn<'a> {
     ticket: Ticket,
 }
 
-pub async fn submit(State(gateway): Shared, caller: Caller) -> Response {
+pub async fn submit(State(gateway): Shared, mut caller: Caller) -> Response {
+    later_runs::redirect_kill(&gateway, &mut caller).await;
     let mut ticket = Ticket::new(&caller);
     if gateway.settings.has_auto_retries {
         ticket.auto = gateway.auto.choose(&caller, &ticket);
@@ -172,7 +171,7 @@ impl Turn<'_> {
             }
             Ok(Reply::Long(response, _)) => {
                 coordinator.note_use(&run.id);
-                return response;
+                return self.move_instead_of(None, run).await.unwrap_or(response);
             }
             Ok(Reply::Other(response)) => match response.status() {
                 StatusCode::NOT_FOUND => return self.recover(run).await,
@@ -197,33 +196,42 @@ impl Turn<'_> {
         if columns.is_some() && self.ticket.contradicts(columns.as_deref()) {
             return self.refuse_columns(coordinator, run).await;
         }
-        self.ticket.columns = columns.or(self.ticket.columns.take());
         let unrepeatable = self.reads_past(&page).then_some(Extension(Unrepeatable));
         let Some(page) = self.read_ahead(coordinator, page).await.filter(|page| !is_shutting_down(page)) else {
             return self.recover(run).await;
         };
-        match self.gateway.auto.judge(self.caller, &mut self.ticket, &page) {
-            Some(reason) => self.move_to_task_retries(run, reason).await,
-            None => (unrepeatable, self.deliver(coordinator, page)).into_response(),
+        if let Some(moved) = self.move_instead_of(Some(&page), run).await {
+            return moved;
         }
+        self.ticket.columns = columns.or(self.ticket.columns.take());
+        (unrepeatable, self.deliver(coordinator, page)).into_response()
     }
 
-    async fn move_to_task_retries(mut self, run: &Run, reason: Move) -> Response {
+    /// Submits a pipelined read again with task retries, if this page calls for that.
+    async fn move_instead_of(&mut self, page: Option<&Page>, run: &Run) -> Option<Response> {
+        let reason = self.gateway.auto.judge(self.caller, &mut self.ticket, page)?;
+        let mut ticket = self.ticket.clone();
+        ticket.superseded = Some(run.clone());
+        ticket.wait_again();
+        // If Trino refuses it, as for a token that has expired, the first run is all that there is.
+        self.ticket.auto = None;
+        let response = Some(Turn { ticket, ..*self }.post_again().await).filter(|it| it.status().is_success())?;
         tracing::info!(query = run.id, ?reason, "it is submitted again, with task retries");
         self.gateway.metrics.count_move(reason);
-        self.ticket.superseded = Some(run.clone());
-        self.ticket.wait_again();
-        self.post_again().await
+        Some(response)
     }
 
     fn reads_past(&self, page: &Page) -> bool {
-        self.ticket.is_read && self.ticket.has_statement() && page.has_rows() && page.rows_size() < SMALL_RESULT
+        let limit = if self.ticket.is_pipelined() { page::LONGEST } else { SMALL_RESULT };
+        self.ticket.is_read && self.ticket.has_statement() && page.has_rows() && page.rows_size() < limit
     }
 
     /// Trino sends a short result, and only then says that it is complete. A crash in between would fail the
     /// query, so this waits for the end. `None` if the coordinator is lost meanwhile.
-    async fn read_ahead(&self, coordinator: &Coordinator, mut page: Page) -> Option<Page> {
-        let deadline = Instant::now() + HOLD;
+    async fn read_ahead(&mut self, coordinator: &Coordinator, mut page: Page) -> Option<Page> {
+        // A pipelined read sends rows while it still runs.
+        let pipelined = self.ticket.auto.as_mut().filter(|choice| choice.is_pipelined);
+        let deadline = Instant::now() + pipelined.map_or(HOLD, |choice| choice.time_left(&page).max(HOLD));
         while self.reads_past(&page)
             && Instant::now() < deadline
             && let Some((_, path)) = page.next()

@@ -217,6 +217,10 @@ impl Ticket {
         }
     }
 
+    pub fn is_pipelined(&self) -> bool {
+        self.auto.as_ref().is_some_and(|choice| choice.is_pipelined)
+    }
+
     pub fn has_statement(&self) -> bool {
         self.statement.is_some()
     }

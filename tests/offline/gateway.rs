@@ -31,6 +31,7 @@ struct Coordinator {
     /// What it reports at every poll of a query that has no task retries, in place of rows.
     pipelined: Option<Value>,
     cancelled: Vec<usize>,
+    has_expired_login: bool,
 }
 
 impl Coordinator {
@@ -44,6 +45,7 @@ impl Coordinator {
     fn answer(&mut self, request: &Request) -> Response {
         let (id, page) = match request.uri().path().split('/').collect::<Vec<_>>()[2..] {
             ["info"] => return json!({"starting": self.is_starting}).to_string().into_response(),
+            ["statement"] if self.has_expired_login => return StatusCode::UNAUTHORIZED.into_response(),
             ["statement"] => (self.posts.len(), (self.posts.push(request.headers().clone()), 0).1),
             ["statement", "executing", id, page] => (id.parse().unwrap(), page.parse().unwrap()),
             _ => return StatusCode::GONE.into_response(),
@@ -62,7 +64,7 @@ impl Coordinator {
         let next =
             format!("http://{}/v1/statement/executing/{id}/{}", request.headers()["host"].to_str().unwrap(), page + 1);
         let columns = (page > 0).then(|| json!([{"name": self.column, "type": "bigint"}]));
-        if let Some(state) = self.pipelined.as_ref().filter(|_| page > 0 && self.policies()[id] == "QUERY") {
+        if let Some(state) = self.pipelined.as_ref().filter(|_| page > 0 && self.policies()[id] == "NONE") {
             let (next, stats) =
                 (state.is_string().then_some(next), json!({"state": state, "elapsedTimeMillis": page * 4000}));
             let reply = json!({"id": id.to_string(), "nextUri": next, "stats": stats, "error": state.as_object()});
@@ -135,6 +137,15 @@ impl Gateway {
         while tokio::net::TcpStream::connect(&address).await.is_err() {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
+        gateway
+    }
+
+    /// A client's first read has task retries, and shows that its polls carry its login.
+    async fn with_auto() -> Self {
+        let gateway = Self::start(false, &["--auto-retries"]).await;
+        finish(gateway.post("VALUES 1", &[]).await).await;
+        let first = std::mem::take(&mut *gateway.coordinator());
+        assert_eq!(first.policies(), ["default"]);
         gateway
     }
 
@@ -294,12 +305,12 @@ async fn clients_that_stop_reading_hold_up_only_long_replies() {
 
 #[tokio::test]
 async fn only_a_read_that_could_move_begins_without_task_retries() {
-    let gateway = Gateway::start(false, &["--auto-retries"]).await;
+    let gateway = Gateway::with_auto().await;
     let catalog = ("X-Trino-Catalog", "lake");
     for (sql, header, policy) in [
-        ("SELECT session FROM t", catalog, "QUERY"),
-        ("SELECT 1", ("X-Trino-Session", "a=retry_policy"), "QUERY"),
-        ("SELECT 1", ("X-Trino-Session", "a=b, retry_policy =NONE"), "NONE"),
+        ("SELECT session FROM t", catalog, "NONE"),
+        ("SELECT 1", ("X-Trino-Session", "a=retry_policy"), "NONE"),
+        ("SELECT 1", ("X-Trino-Session", "a=b, retry_policy =QUERY"), "QUERY"),
         ("show /**/ session", catalog, "default"),
         ("INSERT INTO t VALUES 1", catalog, "default"),
         ("SELECT 1", ("X-Trino-Transaction-Id", "1234"), "default"),
@@ -313,13 +324,18 @@ async fn only_a_read_that_could_move_begins_without_task_retries() {
 #[tokio::test]
 async fn a_read_moves_once_and_only_where_task_retries_could_help() {
     for (name, kind, message, policies) in [
-        ("REMOTE_HOST_GONE", "INTERNAL_ERROR", "", &["QUERY", "default", "QUERY", "default"][..]),
-        ("EXCEEDED_GLOBAL_MEMORY_LIMIT", "INSUFFICIENT_RESOURCES", "", &["QUERY", "default", "default"]),
-        ("INVALID_SESSION_PROPERTY", "USER_ERROR", "retry_policy must be one of", &["QUERY", "default", "default"]),
-        ("ADMINISTRATIVELY_PREEMPTED", "INSUFFICIENT_RESOURCES", "", &["QUERY", "QUERY"]),
-        ("USER_CANCELED", "USER_ERROR", "", &["QUERY", "QUERY"]),
+        ("REMOTE_HOST_GONE", "INTERNAL_ERROR", "", &["NONE", "default", "NONE", "default"][..]),
+        ("EXCEEDED_GLOBAL_MEMORY_LIMIT", "INSUFFICIENT_RESOURCES", "", &["NONE", "default", "default"]),
+        (
+            "INVALID_SESSION_PROPERTY",
+            "USER_ERROR",
+            "Retry policy NONE not allowed. Must be one of [TASK]",
+            &["NONE", "default", "default"],
+        ),
+        ("ADMINISTRATIVELY_PREEMPTED", "INSUFFICIENT_RESOURCES", "", &["NONE", "NONE"]),
+        ("USER_CANCELED", "USER_ERROR", "", &["NONE", "NONE"]),
     ] {
-        let gateway = Gateway::start(false, &["--auto-retries"]).await;
+        let gateway = Gateway::with_auto().await;
         gateway.coordinator().pipelined = Some(json!({"errorName": name, "errorType": kind, "message": message}));
         let first = finish(gateway.post("SELECT 1", &[]).await).await;
         let second = finish(gateway.post("SELECT 22", &[]).await).await;
@@ -330,7 +346,7 @@ async fn a_read_moves_once_and_only_where_task_retries_could_help() {
 
 #[tokio::test]
 async fn a_long_read_is_cancelled_only_once_its_client_has_the_next_run() {
-    let gateway = Gateway::start(false, &["--auto-retries"]).await;
+    let gateway = Gateway::with_auto().await;
     gateway.coordinator().pipelined = Some(json!("QUEUED"));
     let mut reply = gateway.post("SELECT 1", &[]).await;
     for state in ["QUEUED", "QUEUED", "QUEUED", "PLANNING", "RUNNING", "RUNNING"] {
@@ -347,4 +363,19 @@ async fn a_long_read_is_cancelled_only_once_its_client_has_the_next_run() {
     assert_eq!(finish(reply).await["data"], json!([[2]]));
     let coordinator = gateway.coordinator();
     assert_eq!((&coordinator.started[..], &coordinator.cancelled[..]), (&[0, 2][..], &[0][..]));
+}
+
+#[tokio::test]
+async fn a_pipelined_result_comes_whole_or_is_worked_out_again() {
+    let gateway = Gateway::with_auto().await;
+    let small = finish(gateway.post("SELECT 1", &[]).await).await;
+    assert!(small["data"] == json!([[0]]) && small["nextUri"].is_null(), "{small}");
+    gateway.coordinator().is_long = true;
+    assert_eq!(finish(gateway.post("SELECT 1", &[]).await).await["id"], "2");
+    gateway.post("SELECT 1", &[]).await;
+    assert_eq!(gateway.coordinator().policies(), ["NONE", "NONE", "default", "default"]);
+
+    let posted = gateway.post("SELECT 'other'", &[]).await;
+    gateway.coordinator().has_expired_login = true;
+    assert!(finish(posted).await["id"] == "4" && gateway.coordinator().cancelled == [1]);
 }

@@ -53,7 +53,9 @@ pub(super) fn of(cluster: &Cluster) -> Option<Gateway> {
         trusts_proxy: trino.tls.ended_at_proxy || spec.ingress.is_some() || property(cluster, tls::FORWARDED).is_some(),
         // Dynamic catalogs are on one claim, and with internal TLS workers can announce only to a coordinator itself.
         allows_overlap: trino.catalog_management != CatalogManagement::Dynamic && !trino.tls.internal,
-        has_auto_retries: spec.retry.policy == RetryPolicy::Auto,
+        // The gateway's session property would override the defaults of a session property manager.
+        has_auto_retries: spec.retry.policy == RetryPolicy::Auto
+            && !trino.files.iter().filter_map(|file| file.content.as_ref()).any(|text| text.contains("retry_policy")),
         common_settings: fingerprint(&common),
     })
 }

@@ -25,19 +25,20 @@ async fn short_reads_do_not_spool_and_all_else_has_task_retries() -> Result<()> 
     let with = |session| trino.clone().with_header("X-Trino-Session", session);
     let limited = trino.clone().as_user("limited");
     // Tens of seconds with two cores, and many more than six with a dozen.
-    let slow = warehouse::slow(120);
+    let slow = warehouse::slow(60);
     // The first queries of new JVMs are slow under any policy.
     trino.query(&JOIN.replace("count(*)", "count(1)")).await?;
     for (client, sql, policy, has_moved) in [
-        (&trino, SMALL, "QUERY", false),
-        (&with("query_max_run_time=1h"), SMALL, "QUERY", false),
-        (&with("query_max_run_time=1h,retry_policy=NONE"), SMALL, "NONE", false),
+        (&trino, SMALL, "NONE", false),
+        (&with("query_max_run_time=1h"), SMALL, "NONE", false),
+        (&with("query_max_run_time=1h,retry_policy=QUERY"), SMALL, "QUERY", false),
         (&limited, SMALL, "TASK", true),
         (&limited, SMALL, "TASK", false),
-        (&with("query_max_memory_per_node=1MB"), WIDE, "TASK", true),
+        (&with("query_max_memory_per_node=1MB"), JOIN, "TASK", true),
+        (&trino, WIDE, "TASK", true),
         (&trino, &slow, "TASK", true),
         (&trino, &warehouse::slow(5), "TASK", false),
-        (&trino, &warehouse::slow(5), "QUERY", false),
+        (&trino, &warehouse::slow(5), "NONE", false),
     ] {
         let query = client.query(sql).await?;
         println!("{policy} in {:.1?}: {sql}", query.took);
@@ -56,22 +57,30 @@ async fn short_reads_do_not_spool_and_all_else_has_task_retries() -> Result<()> 
     let write = trino.query(&format!("INSERT INTO {} VALUES 1", super::table(&cluster).await?)).await?;
     assert_eq!(outcome(&trino, &write).await?, ("TASK".into(), false));
 
-    let (id, running) = trino.spawn(&slow).await?;
-    trino.busy_worker(&id, &[]).await?;
-    trino.cancel(&id).await?;
-    assert!(running.await?.is_err_and(|error| error.to_string().contains("USER_CANCELED")));
+    // Tools stop a query by the first id that they saw.
+    for (alias, error) in [("cancelled", "USER_CANCELED"), ("killed", "ADMINISTRATIVELY_KILLED")] {
+        let (id, running) = trino.spawn(&format!("SELECT * FROM ({}) {alias}", warehouse::slow(5000))).await?;
+        let has_moved = async || trino.info(&id).await.and_then(|it| holds(it["state"] == "FAILED", &it["state"]));
+        eventually(30, "the read to move", has_moved).await?;
+        e2e::pause(1.0).await;
+        match alias {
+            "killed" => drop(trino.query(&format!("CALL system.runtime.kill_query(query_id => '{id}')")).await?),
+            _ => trino.cancel(&id).await?,
+        }
+        assert!(running.await?.is_err_and(|found| found.to_string().contains(error)));
+    }
 
     for (victims, alias) in [(1, "one"), (2, "both")] {
         cluster.ready().await?;
-        let (id, running) = trino.spawn(&format!("SELECT * FROM ({JOIN}) {alias}")).await?;
+        let (id, running) = trino.spawn(&format!("SELECT * FROM ({}) {alias}", warehouse::slow(5))).await?;
         trino.busy_worker(&id, &[]).await?;
         for worker in &cluster.pods("worker").await?[..victims] {
             cluster.inflict(Fault::Deleted, worker).await?;
         }
         let query = running.await??;
         warehouse::check(&query)?;
-        println!("{victims} lost: {:?} in {:.1?}", outcome(&trino, &query).await?, query.took);
-        assert!(query.id != query.last_id || trino.retries(&id).await? > 0);
+        println!("{victims} lost: {:.1?}", query.took);
+        assert_eq!(outcome(&trino, &query).await?, ("TASK".into(), true));
     }
     Ok(())
 }
