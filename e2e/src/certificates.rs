@@ -12,7 +12,7 @@ pub async fn issue(name: &str) -> Result<TempDir> {
     let folder = tempfile::tempdir()?;
     let signed = format!("-CA ca.crt -CAkey ca.key -addext subjectAltName={name} -addext basicConstraints=CA:FALSE");
     for certificate in [
-        "-subj /CN=lab -keyout ca.key -out ca.crt",
+        "-subj /CN=lab -keyout ca.key -out ca.crt -addext keyUsage=critical,keyCertSign",
         &format!("-subj /CN=server -keyout private.key -out public.crt {signed}"),
     ] {
         check(command(&format!("openssl req -x509 -newkey rsa:2048 -nodes {certificate}")).current_dir(&folder), "")

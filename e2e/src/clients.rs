@@ -31,7 +31,8 @@ impl Client {
 
     pub async fn trusting(library: &'static str, url: &str, authority: &std::path::Path) -> Result<Self> {
         let mut program = command(&format!("{} {url}", program(library).await?));
-        program.env("AUTHORITY", authority);
+        // Python's client would prefer these to the file that it is given.
+        program.env("AUTHORITY", authority).env_remove("REQUESTS_CA_BUNDLE").env_remove("CURL_CA_BUNDLE");
         let mut process = program.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let answers = BufReader::new(process.stdout.take().context("it is piped")?).lines();
         Ok(Self { library, process, answers })

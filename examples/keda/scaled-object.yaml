@@ -1,4 +1,4 @@
-# One worker for every two running queries. The cluster needs spec.monitoring, and no workers.autoscaling.
+# One worker for every two unfinished queries. The cluster needs spec.monitoring, and no workers.autoscaling.
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata:
@@ -8,7 +8,6 @@ spec:
     apiVersion: querycluster.dev/v1alpha1
     kind: QueryCluster
     name: analytics
-  # A query that waits for a first worker does not count as running, so this metric cannot scale from zero.
   minReplicaCount: 1
   maxReplicaCount: 20
   advanced:
@@ -20,5 +19,7 @@ spec:
     - type: prometheus
       metadata:
         serverAddress: http://prometheus.monitoring:9090
-        query: sum(trino_execution_name_QueryManager_RunningQueries{namespace="analytics"})
+        query: >-
+          sum(trino_execution_name_QueryManager_SubmittedQueries{namespace="analytics"}
+          - trino_execution_name_QueryManager_CompletedQueries{namespace="analytics"})
         threshold: "2"

@@ -51,7 +51,12 @@ async fn start(cluster: &Cluster) -> Result<Keda> {
         "service": service, "insecureSkipTLSVerify": true,
     });
     let items = json!([
-        {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "keda"}, "spec": {"type": "ExternalName", "externalName": NODE}},
+        {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "keda"}, "spec": {"ports": [{"port": port}]}},
+        {
+            "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4",
+            "metadata": {"name": "keda", "labels": {"kubernetes.io/service-name": "keda"}},
+            "ports": [{"name": "", "port": port}], "endpoints": [{"addresses": [NODE]}],
+        },
         {"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": API}, "spec": api},
     ]);
     namespace.apply(&json!({"apiVersion": "v1", "kind": "List", "items": items})).await?;
