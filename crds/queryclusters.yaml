@@ -2043,7 +2043,7 @@ spec:
                         - message: give a number and a unit, such as 90s, 5m or 1h30m; a day is 24h
                           rule: self.matches('^(0|([0-9]+([.][0-9]+)?(ms|s|m|h))+)$')
                       workersPerQuery:
-                        description: "Workers to run for each running or waiting query; 0.5 is one for every two. Default: 1."
+                        description: "Workers to run at least for each query; 0.5 is one for every two. Default: none where the pool grows by waiting tasks, which is on Trino 451 or later with task retries; otherwise 1."
                         format: double
                         maximum: 10000.0
                         minimum: 0.001
@@ -2154,6 +2154,10 @@ spec:
                     description: The workers wanted in the default pool.
                     format: int32
                     type: integer
+                  shortageSince:
+                    description: Since when tasks have waited for room, with every worker ready.
+                    format: date-time
+                    type: string
                   submitted:
                     description: >-
                       The coordinator's count of all queries while none ran. It shows those that come

@@ -76,7 +76,7 @@ pub struct Autoscaling {
     /// The most workers.
     #[schemars(range(min = 1, max = 10_000))]
     pub max_replicas: i32,
-    /// Workers to run for each running or waiting query; 0.5 is one for every two. Default: 1.
+    /// Workers to run at least for each query; 0.5 is one for every two. Default: none where the pool grows by waiting tasks, which is on Trino 451 or later with task retries; otherwise 1.
     #[schemars(range(min = 0.001, max = 10_000))]
     pub workers_per_query: Option<f64>,
     /// How long demand must stay lower before workers are removed. Default: 10m.

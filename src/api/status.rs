@@ -278,6 +278,9 @@ pub struct Scale {
     pub surplus_since: Option<Timestamp>,
     /// The most workers that were needed since then.
     pub peak: i32,
+    /// Since when tasks have waited for room, with every worker ready.
+    #[schemars(with = "Option<Time>")]
+    pub shortage_since: Option<Timestamp>,
     /// The coordinator's count of all queries while none ran. It shows those that come and go between two looks.
     pub submitted: Option<i64>,
 }

@@ -220,6 +220,18 @@ pub struct Load {
     pub unfinished: u64,
     /// Since the coordinator started, where queries can come and go between two looks.
     pub submitted: u64,
+    /// Those of the unfinished that a resource group holds back, so that more workers would not start them.
+    pub held_back: u64,
+    /// `None` if the engine does not tell.
+    pub tasks: Option<Tasks>,
+}
+
+/// The tasks of queries with task retries, which are placed one by one, and so can use a worker that comes later.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tasks {
+    pub placed: u64,
+    /// For a worker with enough free memory.
+    pub waiting: u64,
 }
 
 /// The spec's image, or the official one in full, since CRI-O refuses a short name.

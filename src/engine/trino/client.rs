@@ -9,7 +9,7 @@ use url::Url;
 
 use super::{secret::Signing, units};
 use crate::engine::{
-    EngineError, Load,
+    EngineError, Load, Tasks,
     http::{Client, attempt, expect_login, fetch, json, send, text},
     parse_release,
 };
@@ -118,16 +118,20 @@ impl<'a> Session<'a> {
     }
 
     pub async fn load(&self) -> Result<Load, EngineError> {
-        const COUNTERS: [&str; 2] = [
+        const METRICS: [&str; 5] = [
             "trino_execution_name_QueryManager_SubmittedQueries",
             "trino_execution_name_QueryManager_CompletedQueries",
+            "trino_execution_name_QueryManager_QueuedQueries",
+            // These two are there from release 451.
+            "trino_execution_scheduler_faulttolerant_name_BinPackingNodeAllocatorService_Stats_FulfilledStandard",
+            "trino_execution_scheduler_faulttolerant_name_BinPackingNodeAllocatorService_Stats_PendingStandardNotEnoughResources",
         ];
         // Even an empty list is put to access control, which reads its rules again when they are stale.
         let listed = send(self.url, self.get("v1/query").query(&[("state", "FINISHING")])).await?.status();
         let has_broken_rules = listed == StatusCode::INTERNAL_SERVER_ERROR;
-        let (url, request) = (self.url, self.get("metrics").query(&COUNTERS.map(|name| ("name[]", name))));
+        let (url, request) = (self.url, self.get("metrics").query(&METRICS.map(|name| ("name[]", name))));
         let metrics = text(url, send(url, request).await?).await?;
-        let counter = |name: &str| {
+        let value = |name: &str| {
             let mut lines = metrics.lines().filter_map(|line| line.strip_prefix(name));
             lines
                 .find(|rest| rest.starts_with([' ', '{']))?
@@ -137,10 +141,14 @@ impl<'a> Session<'a> {
                 .ok()
                 .map(|count| count as u64)
         };
-        match COUNTERS.map(counter) {
-            [Some(submitted), Some(completed)] => {
-                Ok(Load { unfinished: submitted.saturating_sub(completed), submitted, has_broken_rules })
-            }
+        match METRICS.map(value) {
+            [Some(submitted), Some(completed), held_back, placed, waiting] => Ok(Load {
+                has_broken_rules,
+                unfinished: submitted.saturating_sub(completed),
+                submitted,
+                held_back: held_back.unwrap_or(0),
+                tasks: placed.zip(waiting).map(|(placed, waiting)| Tasks { placed, waiting }),
+            }),
             _ => Err(EngineError(format!("{url} has no counts of queries among its metrics"))),
         }
     }

@@ -41,7 +41,7 @@ fn an_upgrade_takes_the_roles_in_order_and_a_downgrade_in_reverse() {
 fn only_a_change_for_the_coordinator_or_the_controllers_waits_for_queries() {
     for (role, is_held) in [("controller", true), ("broker", false), ("historical", false)] {
         let mut world = druid();
-        world.load = Some(Load { unfinished: 1, submitted: 0, has_broken_rules: false });
+        world.load = Some(Load { unfinished: 1, submitted: 0, ..IDLE });
         world.edit(json!({"druid": {role: {"properties": {"a": "b"}}}}));
         assert_eq!(world.reason(ConditionType::Ready) == "RolloutHeld", is_held, "{role}");
     }
@@ -50,7 +50,7 @@ fn only_a_change_for_the_coordinator_or_the_controllers_waits_for_queries() {
 #[test]
 fn workers_that_the_brokers_count_on_stay_through_a_hold() {
     let mut world = druid();
-    world.load = Some(Load { unfinished: 1, submitted: 0, has_broken_rules: false });
+    world.load = Some(Load { unfinished: 1, submitted: 0, ..IDLE });
     assert_eq!(world.edit(json!({"version": "37.0.0", "workers": {"replicas": 1}})), NOTHING);
     assert_eq!(world.edit(json!({"workers": {"replicas": 3}})), [r#"patch Deployment a-worker with {"replicas":3}"#]);
 }

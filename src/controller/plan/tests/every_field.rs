@@ -87,7 +87,7 @@ fn story(spec: &Value) -> String {
     world.settle();
     world.roll_out();
     for (unfinished, time) in [(3, "1s"), (99, "1s"), (0, "1s"), (0, "2m"), (0, "9m"), (1, "1s")] {
-        world.load = Some(Load { unfinished, submitted: 100, has_broken_rules: false });
+        world.load = Some(Load { unfinished, submitted: 100, ..IDLE });
         world.wait(time);
         told.push(world.status().clone());
     }

@@ -1,7 +1,7 @@
 use super::*;
 use crate::api::{Admission, request};
 
-const BUSY: Option<Load> = Some(Load { unfinished: 2, submitted: 9, has_broken_rules: false });
+const BUSY: Option<Load> = Some(Load { unfinished: 2, submitted: 9, ..IDLE });
 
 fn busy(mut spec: Value) -> World {
     merge(&mut spec, &json!({"gateway": {"enabled": true}, "cleaner": {"suspend": true}}));

@@ -27,6 +27,8 @@ use crate::{
 
 const UID: &str = "11111111-2222-3333-4444-555555555555";
 
+const IDLE: Load = Load { has_broken_rules: false, unfinished: 0, submitted: 0, held_back: 0, tasks: None };
+
 struct World {
     stored: Stored,
     objects: Vec<Live>,

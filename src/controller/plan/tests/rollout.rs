@@ -1,7 +1,7 @@
 use super::*;
 use crate::api::request;
 
-const BUSY: Option<Load> = Some(Load { unfinished: 2, submitted: 9, has_broken_rules: false });
+const BUSY: Option<Load> = Some(Load { unfinished: 2, submitted: 9, ..IDLE });
 
 fn held() -> World {
     let mut world = World::running(json!({"cleaner": {"suspend": true}}));
