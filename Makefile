@@ -13,7 +13,7 @@ NEEDS ?= $(if $(filter druid,$(ENGINE)),,trino-$(TRINO)) $(if $(filter druid rec
 	$(if $(filter gateway,$(BENCH)),trino-gateway druid) $(if $(filter overhead,$(BENCH)),clients)
 
 TARGET := $(abspath $(or $(CARGO_TARGET_DIR),target))
-BINARY := $(TARGET)/$(patsubst dev,debug,$(PROFILE))/querycluster
+BINARY := $(TARGET)/$(addsuffix /,$(CARGO_BUILD_TARGET))$(patsubst dev,debug,$(PROFILE))/querycluster
 CARGO_FLAGS := --locked --workspace
 # Each with the form in which `querycluster crd` prints it.
 GENERATED := crds/queryclusters.yaml:yaml charts/querycluster-operator/files/queryclusters.yaml:yaml \
@@ -99,7 +99,7 @@ test-ozone:
 test-crashes:
 	$(call stage,434,,operator::faults)
 test-engine:
-	$(call stage,434,,engine:: --skip an_upgrade)
+	$(call stage,434,,engine:: --skip an_upgrade --skip newest)
 test-engine-newest:
 	$(call stage,$(NEWEST),trino-434,engine:: story::on_s3) INSTALL=kubectl
 test-production:

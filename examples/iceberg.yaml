@@ -1,6 +1,5 @@
 # Iceberg tables on S3, with their catalog in PostgreSQL. The Secret `database` has its username and password.
 # Trino does not create the catalog's two tables, so first run examples/iceberg/catalog.sql in that database.
-# It has been checked by `querycluster render` and the API server, but has not yet run.
 apiVersion: querycluster.dev/v1alpha1
 kind: QueryCluster
 metadata:

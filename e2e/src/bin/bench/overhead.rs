@@ -23,7 +23,7 @@ use tokio::{
     sync::mpsc,
 };
 
-use crate::{median, rounded};
+use crate::median;
 
 const DELAY: Duration = Duration::from_millis(25);
 const ROUNDS: usize = 3;
@@ -143,12 +143,12 @@ pub async fn run() -> Result<Value> {
     let questions = tpch::questions().await?;
     let [no_retries, short_auto, short_stock] = short([&none, &auto, &stock], &questions).await?;
 
-    slow_seconds(&task, 10).await?;
-    let factor = (100.0 * LONG_SECONDS * 1.2 / slow_seconds(&task, 100).await?) as u32;
-    let mut long = [0.0; 2];
-    for index in [0, 1, 1, 0] {
-        long[index] += slow_seconds([&task, &auto][index], factor).await? / 2.0;
+    let factor = (20.0 * LONG_SECONDS * 1.3 / slow_seconds(&task, 20).await?) as u32;
+    let mut long = [const { Vec::new() }; 2];
+    for index in [0, 1, 1, 0, 0, 1] {
+        long[index].push(slow_seconds([&task, &auto][index], factor).await?);
     }
+    let long = long.map(median);
     ensure!(long[0] >= LONG_SECONDS, "the long query took only {} s", long[0]);
 
     let mix = under_kills(&cluster, &auto, &questions, factor / 8).await?;
@@ -159,7 +159,7 @@ pub async fn run() -> Result<Value> {
     Ok(json!({
         "version": setting("TRINO"),
         "shortMilliseconds": {"noRetries": no_retries, "auto": short_auto, "stockTask": short_stock},
-        "longSeconds": {"task": rounded(long[0]), "auto": rounded(long[1])}, "mix": mix,
+        "longSeconds": {"task": long[0], "auto": long[1]}, "mix": mix,
         "met": met.as_object().into_iter().flatten().all(|(_, it)| *it == true), "targets": met,
     }))
 }

@@ -40,6 +40,7 @@ fn stock() -> Value {
         "node-manager.http-client.request-timeout": "10s",
     });
     if old {
+        properties["failure-detector.http-client.connect-timeout"] = json!("5s");
         properties["failure-detector.http-client.request-timeout"] = json!("5m");
     }
     // Trino's own minute also gives its connect timeouts, heartbeats and poll, and a restart with no pause.

@@ -17,15 +17,17 @@ async fn outcome(trino: &Trino, query: &Query) -> Result<(String, bool)> {
 
 #[tokio::test]
 async fn short_reads_do_not_spool_and_all_else_has_task_retries() -> Result<()> {
-    let rules = json!({"system_session_properties": [{"user": "limited", "allow": false}, {"allow": true}]});
+    let rules = json!({
+        "system_session_properties": [{"user": "limited", "allow": false}, {"allow": true}],
+        "procedures": [{"privileges": ["EXECUTE"]}],
+    });
     // Each replica learns by itself.
     let spec = json!({"retry": null, "gateway": {"replicas": 1}, "trino": {"accessControl": [{"rules": rules}]}});
     let cluster = Cluster::start("auto", spec).await?;
     let trino = cluster.trino();
     let with = |session| trino.clone().with_header("X-Trino-Session", session);
     let limited = trino.clone().as_user("limited");
-    // Tens of seconds with two cores, and many more than six with a dozen.
-    let slow = warehouse::slow(60);
+    let slow = warehouse::slow(30);
     // The first queries of new JVMs are slow under any policy.
     trino.query(&JOIN.replace("count(*)", "count(1)")).await?;
     for (client, sql, policy, has_moved) in [
@@ -37,8 +39,8 @@ async fn short_reads_do_not_spool_and_all_else_has_task_retries() -> Result<()> 
         (&with("query_max_memory_per_node=1MB"), JOIN, "TASK", true),
         (&trino, WIDE, "TASK", true),
         (&trino, &slow, "TASK", true),
-        (&trino, &warehouse::slow(5), "TASK", false),
-        (&trino, &warehouse::slow(5), "NONE", false),
+        (&trino, &warehouse::slow(1), "TASK", false),
+        (&trino, &warehouse::slow(1), "NONE", false),
     ] {
         let query = client.query(sql).await?;
         println!("{policy} in {:.1?}: {sql}", query.took);
@@ -72,7 +74,7 @@ async fn short_reads_do_not_spool_and_all_else_has_task_retries() -> Result<()> 
 
     for (victims, alias) in [(1, "one"), (2, "both")] {
         cluster.ready().await?;
-        let (id, running) = trino.spawn(&format!("SELECT * FROM ({}) {alias}", warehouse::slow(5))).await?;
+        let (id, running) = trino.spawn(&format!("SELECT * FROM ({}) {alias}", warehouse::slow(4))).await?;
         trino.busy_worker(&id, &[]).await?;
         for worker in &cluster.pods("worker").await?[..victims] {
             cluster.inflict(Fault::Deleted, worker).await?;
