@@ -108,6 +108,8 @@ impl Guest {
                 &mut manifest["spec"],
                 &json!({"version": setting("TRINO"), "cleaner": {"minAge": "0s", "suspend": true}}),
             );
+            // The story is about retried tasks, which its short queries have only under this policy.
+            manifest["spec"]["retry"]["policy"] = json!("Task");
             self.kubectl("apply -f -", &manifest.to_string()).await?;
             self.kubectl("wait qc/analytics --for condition=Ready --timeout 15m", "").await?;
             Ok(((), self.kubectl("get qc", "").await?))
